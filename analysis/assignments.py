@@ -33,7 +33,7 @@ def number(value: Any, what: str) -> float:
     try:
         if math.isfinite(result := float(value)):
             return result
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"{what} is {value!r}, which is not a number.")
 

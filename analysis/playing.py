@@ -51,7 +51,7 @@ class Player:
         self.model, self.values, self.miss_rate = model, values, miss_rate
         self.chance = random.Random(f"player {seed}")
 
-    def __call__(self, task: "Task", last: "Row | None") -> str | None:
+    def __call__(self, task: Task, last: Row | None) -> str | None:
         cues = task.stimuli if "cue" in task.columns else ()
         if last is None:
             self.learner = self.model.learner(self.values, len(task.options), max(len(cues), 1))

@@ -1,6 +1,5 @@
 """Result tables on disk."""
 
-import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
@@ -43,10 +42,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
         if any(_escape(cell) is not cell for cell in frame[name].unique()):
             safe[name] = frame[name].astype(object).map(_escape)
     safe.columns = pd.Index([_escape(name) for name in frame.columns])
-    options = {"sep": "\t", "index": False, "na_rep": ABSENT, "lineterminator": "\n"}
-    text = safe.to_csv(**options)
-    # Python 3.11 leaves a carriage return unquoted, where it would end the row.
-    write_text(safe.to_csv(**options, quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text, path)
+    write_text(safe.to_csv(sep="\t", index=False, na_rep=ABSENT, lineterminator="\n"), path)
 
 
 def _restore(column: pd.Series) -> pd.Series:

@@ -12,5 +12,4 @@ def quiet(done: int, total: int, label: str) -> None:
 
 
 def count_cores(jobs: int | None) -> int:
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(jobs or available or 1, 1)
+    return max(jobs or os.process_cpu_count() or 1, 1)

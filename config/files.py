@@ -7,7 +7,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -16,8 +16,6 @@ from .errors import InputError
 PRESETS = Path(__file__).parent / "presets"
 MAX_FILE_BYTES = 1_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def _folded(value: Any) -> Any:
@@ -104,7 +102,7 @@ def _syntax_hint(text: str, message: str) -> str:
     return f" The line reads: {line}" if line else ""
 
 
-def validate(model: type[Model], given: Mapping[str, Any], source: object) -> Model:
+def validate[Model: BaseModel](model: type[Model], given: Mapping[str, Any], source: object) -> Model:
     """Build settings, or raise one message that names every fault."""
     try:
         return model.model_validate(given)

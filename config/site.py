@@ -61,7 +61,7 @@ class Link(Settings):
             raise ValueError(f"{code!r} is no {self.protocol} code, which is {_CODE_FORMS[self.protocol]}")
         return code
 
-    def shares_stream(self, other: "Link") -> bool:
+    def shares_stream(self, other: Link) -> bool:
         return (self.protocol, self.port) == (other.protocol, other.port)
 
 
@@ -207,7 +207,7 @@ class Site(Settings):
         tr: float | None = None,
         windowed: bool = False,
         copy_to: Path | None = None,
-    ) -> "Site":
+    ) -> Site:
         """The site with the command line's options laid over it."""
         settings: dict[str, Any] = self.model_dump()
         if copy_to:

@@ -122,7 +122,7 @@ class Study(Settings):
     def n_trials(self) -> int:
         return self.design.n_trials
 
-    def with_trials(self, n_trials: int) -> "Study":
+    def with_trials(self, n_trials: int) -> Study:
         """The same design at another length."""
         settings = self.model_dump()
         settings["design"].update(self.design.length_settings(n_trials))

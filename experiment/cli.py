@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from ..config.output import print_any_character
+
 if TYPE_CHECKING:
     from ..config.site import Site
     from .sitting import Options
@@ -102,7 +104,7 @@ def resume(
         _exit_after(resume_session(data, record, options, console))
 
 
-def _options(site: "Site", skip_intro: bool, autopilot: bool, no_window: bool) -> "Options":
+def _options(site: Site, skip_intro: bool, autopilot: bool, no_window: bool) -> Options:
     from ..config import InputError
     from .sitting import Options
 
@@ -279,10 +281,7 @@ def _listed(text: str) -> list[str]:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        # A console's code page may lack a currency sign or an accent.
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+    print_any_character()
     try:
         app()
     except Exception as error:

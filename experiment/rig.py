@@ -34,7 +34,7 @@ class Rig:
     ports: Ports
     # The display's facts, for the journal.
     about: Entry
-    window: "Window | None" = None
+    window: Window | None = None
 
     def hurry(self) -> AbstractContextManager[bool]:
         """Raised priority, for as long as a window keeps time."""

@@ -96,7 +96,7 @@ class Covariates:
     @classmethod
     def choose(
         cls, people: pd.DataFrame, correlate: Names, split: Names, subset: Names, notes: list[str]
-    ) -> "Covariates":
+    ) -> Covariates:
         """The columns named; or if none is, every numeric column and every column of two values."""
         to_correlate = [
             _numbers(_column(people, name, "--correlate"), "--correlate") for name in as_list(correlate)

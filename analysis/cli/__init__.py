@@ -7,6 +7,7 @@ import sys
 import typer
 
 from ...config.errors import InputError
+from ...config.output import print_any_character
 from . import describing, modelling, publishing, simulating
 
 app = typer.Typer(
@@ -32,6 +33,7 @@ for command in (
 
 
 def main() -> None:
+    print_any_character()
     # Our matrices are small, and idle BLAS threads would spin on the cores that the fits need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage. Collecting as often as usual costs a sixth of a short command.

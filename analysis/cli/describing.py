@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @with_cohort
 def behaviour(
-    cohort: "Cohort",
+    cohort: Cohort,
     out: Out = Path("results"),
     reference: Reference = None,
     fit: Annotated[

@@ -32,7 +32,7 @@ Priors = Annotated[
 
 @with_cohort
 def fit(
-    cohort: "Cohort",
+    cohort: Cohort,
     out: Out = Path("results"),
     models: Models = None,
     prior: Priors = None,
@@ -51,7 +51,7 @@ def fit(
 
 @with_cohort
 def hierarchy(
-    cohort: "Cohort",
+    cohort: Cohort,
     out: Out = Path("results"),
     models: Models = None,
     hierarchy: Annotated[
@@ -90,7 +90,7 @@ def hierarchy(
 
 @with_cohort
 def regressors(
-    cohort: "Cohort",
+    cohort: Cohort,
     out: Out = Path("results"),
     model: OneModel = None,
     parameters: Annotated[

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -86,7 +87,7 @@ def say_notes(notes: Iterable[str], already_said: Iterable[str] = ()) -> None:
 def with_cohort(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command INPUT and the loading options. Its first parameter receives the loaded cohort."""
     loading = inspect.signature(_loading_options).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+    own = list(inspect.signature(command, annotation_format=Format.FORWARDREF).parameters.values())[1:]
 
     @functools.wraps(command)
     def run(inputs: list[Path], **given: Any) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @with_cohort
 def report(
-    cohort: "Cohort",
+    cohort: Cohort,
     out: Out = Path("results"),
     models: Models = None,
     model: Annotated[str | None, typer.Option(help="The model to report on. By default the best.")] = None,

@@ -17,7 +17,7 @@ _MOST_SCATTERED_MODELS = 6
 
 
 @styled()
-def recovery_figure(recovery: "Recovery", model: str) -> Figure:
+def recovery_figure(recovery: Recovery, model: str) -> Figure:
     """Each parameter's estimates against the values that played."""
     summary = recovery.parameter_recovery[recovery.parameter_recovery["model"] == model]
     figure, axes = panels(len(summary), 5)
@@ -68,7 +68,7 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
     return figure
 
 
-def save_recovery_figures(recovery: "Recovery", out: Path) -> None:
+def save_recovery_figures(recovery: Recovery, out: Path) -> None:
     names = list(recovery.recovered["model"].unique())
     if len(names) > _MOST_SCATTERED_MODELS:
         names = [PAPERS_WINNER["wager"] if PAPERS_WINNER["wager"] in names else names[-1]]
@@ -81,7 +81,7 @@ def save_recovery_figures(recovery: "Recovery", out: Path) -> None:
 
 
 @styled()
-def save_power_figure(power: "Power", out: Path) -> None:
+def save_power_figure(power: Power, out: Path) -> None:
     table = power.power
     shown = table[table["effect"] != 0] if table["effect"].any() else table
     parameters = list(shown.groupby("parameter", sort=False))

@@ -1,15 +1,13 @@
 """How inference calls a likelihood: by address, so that one compiled routine serves every model."""
 
-import logging
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import event
 from numba.extending import intrinsic
 
+from .compiling import compiled
 from .priors import Array
 
 _NUMBERS = types.CPointer(types.float64)
@@ -17,29 +15,6 @@ KERNEL_SIGNATURE = types.void(_NUMBERS, _NUMBERS, types.int64, _NUMBERS)
 # Values only weigh draws, so single precision serves, and twice as many fit a register.
 VALUE_LANES = 32
 SLOPE_LANES = 8
-
-# No fast maths: with it, freshly compiled and cached code round differently, and a seed gives two results.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
-compiled: Any = numba.njit(**_OPTIONS)
-# For functions that make no arrays: counting references to their arguments can cost more than their work.
-compiled_lean: Any = numba.njit(**_OPTIONS, _nrt=False)
-
-
-class _CompileNotice(event.Listener):
-    said = False
-
-    def on_start(self, _event: Any) -> None:
-        if not self.said:
-            self.said = True
-            logging.getLogger("volteface").warning(
-                "Compiling, for up to a minute or two. It is kept for next time."
-            )
-
-    def on_end(self, _event: Any) -> None:
-        pass
-
-
-event.register("numba:run_pass", _CompileNotice())
 
 
 class Sessions(NamedTuple):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import Blocks, compiled, compiled_lean, evaluate_blocks
+from .calling import Blocks, evaluate_blocks
+from .compiling import compiled, compiled_lean
 from .hierarchical import Structure, fill_sessions
 from .numerics import solve_upper
 from .people import People, centre, factorise, n_effects

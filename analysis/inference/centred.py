@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .calling import compiled, compiled_lean
+from .compiling import compiled, compiled_lean
 from .hierarchical import Structure
 from .numerics import cholesky, prior_terms, solve_lower, solve_upper
 from .people import People

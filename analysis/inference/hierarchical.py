@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import Blocks, compiled, compiled_lean, evaluate_blocks
+from .calling import Blocks, evaluate_blocks
+from .compiling import compiled, compiled_lean
 from .numerics import natural_and_slope, prior_terms
 from .priors import Array, Link
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import SLOPE_LANES, VALUE_LANES, Sessions, compiled, evaluate_into
+from .calling import SLOPE_LANES, VALUE_LANES, Sessions, evaluate_into
+from .compiling import compiled
 from .exploration import explore
 from .mixtures import POOL, Mixture, adapt, around, draw, standard_t, weigh
 from .priors import Array, Prior, prior_moments

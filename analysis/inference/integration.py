@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import VALUE_LANES, Sessions, compiled, evaluate_into
+from .calling import VALUE_LANES, Sessions, evaluate_into
+from .compiling import compiled
 from .hierarchical import Structure, clamp, group_level
 from .people import People, centre, factorise, n_effects
 from .priors import Array

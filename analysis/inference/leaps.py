@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .calling import compiled
 from .centred import redraw, variances
+from .compiling import compiled
 from .hierarchical import Structure, fill_sessions
 from .particles import Atlas, Generator, exponentiate, pick, scatter
 from .people import People

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import SLOPE_LANES, compiled
+from .calling import SLOPE_LANES
+from .compiling import compiled
 from .numerics import cholesky, solve_lower, solve_upper
 from .priors import Array
 from .search import Peaks

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import compiled, compiled_lean
 from .carried import (
     EFFECTS,
     NOISE,
@@ -26,6 +25,7 @@ from .carried import (
     proposal,
 )
 from .centred import redraw, sd_prior
+from .compiling import compiled, compiled_lean
 from .numerics import prior_terms
 from .people import People, n_effects
 from .priors import Array

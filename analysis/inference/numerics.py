@@ -2,7 +2,7 @@
 
 import math
 
-from .calling import compiled_lean
+from .compiling import compiled_lean
 from .priors import Array, Family, Link
 
 _BETA, _GAMMA, _NORMAL = int(Family.BETA), int(Family.GAMMA), int(Family.NORMAL)

@@ -1,37 +1,24 @@
 """nutpie's No-U-Turn sampler on a hierarchy, called through C so that chains run on every core."""
 
-import sys
 from collections import deque
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 import numba
 import numpy as np
-import pyarrow
+import nutpie
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from nutpie.compile_pymc import CompiledPyMCModel
 
 from .calling import SLOPE_LANES, Blocks
+from .compiling import c_function
 from .hierarchical import Structure, log_density
 from .priors import Array
 
 _NUMBERS = types.CPointer(types.float64)
-
-
-def _engine() -> Any:
-    """nutpie's compiled sampler alone. Its Python layer imports ArviZ, which takes as long as a whole fit.
-
-    This interface is not public, so pyproject.toml pins nutpie's version.
-    """
-    name = "nutpie._lib"
-    if name not in sys.modules:
-        package: Any = find_spec("nutpie")
-        spec: Any = PathFinder.find_spec(name, package.submodule_search_locations)
-        sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-    return sys.modules[name]
+DENSITY_SIGNATURE = types.int64(types.uint64, _NUMBERS, _NUMBERS, _NUMBERS, types.voidptr)
+_KEEP_SIGNATURE = types.int64(types.uint64, types.uint64, _NUMBERS, _NUMBERS, types.voidptr)
 
 
 @intrinsic
@@ -46,7 +33,6 @@ def _describe(structure: Structure, kernel: int, blocks: Blocks) -> Array:
     return np.array([kernel, *sizes, *structure[4:], *addresses], dtype=np.int64)
 
 
-@numba.cfunc(types.int64(types.uint64, _NUMBERS, _NUMBERS, _NUMBERS, types.voidptr), cache=True)
 def _density(size: int, position: Any, gradient: Any, density: Any, described: Any) -> int:
     kernel, n, k, n_starts, n_trials, n_fields, cells, people, levels, clamped = numba.carray(
         described, 10, np.int64
@@ -77,11 +63,37 @@ def _density(size: int, position: Any, gradient: Any, density: Any, described: A
     return 0 if np.isfinite(total) else 3  # nutpie counts a 3 as a divergence, and carries on
 
 
-@numba.cfunc(types.int64(types.uint64, types.uint64, _NUMBERS, _NUMBERS, types.voidptr), cache=True)
 def _keep(size: int, _kept_size: int, position: Any, kept: Any, _described: Any) -> int:
     for index in range(size):
         kept[index] = position[index]
     return 0
+
+
+_DENSITY, _KEEP = c_function(_density, DENSITY_SIGNATURE), c_function(_keep, _KEEP_SIGNATURE)
+
+
+def model_by_address(density: Any, data: Array, start: Array) -> CompiledPyMCModel:
+    """A nutpie model of a C function with the `DENSITY_SIGNATURE`, whose last argument points to `data`.
+
+    This is the class that nutpie fills in for PyMC. Its documented `from_pyfunc` would take the interpreter's
+    lock for every gradient, which costs more than a small study's gradient does.
+    """
+    return CompiledPyMCModel(
+        dims={},
+        compiled_logp_func=density,
+        compiled_expand_func=_KEEP,
+        initial_point_func=lambda _seed: start.astype(float).ravel(),
+        shared_data={},
+        shared_var_keys={},
+        user_data=data,
+        n_expanded=start.size,
+        shape_info=(["position"], None, [(start.size,)]),
+        logp_func=None,
+        expand_func=None,
+        _n_dim=start.size,
+        _shapes={"position": (start.size,)},
+        _coords={},
+    )
 
 
 def sample(
@@ -98,26 +110,22 @@ def sample(
     cores: int,
 ) -> tuple[Array, Array]:
     """A chain from each start: positions (chain, draw, row, parameter), and the divergences behind each."""
-    engine, size, described = _engine(), starts[0].size, _describe(structure, kernel, blocks)
-    alive = (structure, blocks, described)
+    described = _describe(structure, kernel, blocks)
 
     def launch(start: Array, chain_seed: int) -> Any:
-        sizes: dict[str, int] = {}
-        model = engine.PyMcModel(
-            engine.LogpFunc(_density.address, described.ctypes.data, alive),
-            engine.ExpandFunc(size, size, _keep.address, described.ctypes.data, alive),
-            engine.PyVariable.new_variables(["position"], ["float64"], [(size,)], sizes, {}),
-            size,
-            sizes,
-            {},
-            lambda _seed: start.astype(float).ravel(),
-            None,
-        )
-        settings = engine.PyNutsSettings.Diag(chain_seed)
-        settings.num_chains, settings.num_tune, settings.num_draws = 1, tune, draws * thinning
-        settings.target_accept = target_accept
-        return engine.PySampler.from_pymc(
-            settings, 1, model, engine.ProgressType.none(), engine.PyStorage.arrow()
+        """A sampler to a chain, since nutpie does not say which chain it wants a start for."""
+        return nutpie.sample(
+            model_by_address(_DENSITY, described, start),
+            tune=tune,
+            draws=draws * thinning,
+            chains=1,
+            cores=1,
+            seed=chain_seed,
+            target_accept=target_accept,
+            save_warmup=False,
+            progress_bar=False,
+            # Blocking, it would take Ctrl+C as a wish for a shorter chain.
+            blocking=False,
         )
 
     positions = np.empty((len(starts), draws, *starts.shape[1:]), np.float32)
@@ -130,14 +138,14 @@ def sample(
         for chain in range(len(starts)):
             while waiting and len(running) < cores:
                 running.append(launch(*waiting.popleft()))
-            running[0].wait(None)
-            (kept,), (statistics,) = running.popleft().take_results().get_arrow_trace()
-            flat = pyarrow.array(kept.column("position")).flatten().to_numpy()
-            positions[chain] = flat.reshape(-1, *starts.shape[1:])[tune + thinning - 1 :: thinning]
-            diverged = pyarrow.array(statistics.column("diverging")).to_numpy(zero_copy_only=False)
-            divergences[chain] = diverged[tune:].reshape(draws, thinning).sum(axis=1)
-    except KeyboardInterrupt:
+            trace = running[0].wait()
+            running.popleft()
+            kept = trace.posterior["position"].to_numpy().reshape(-1, *starts.shape[1:])
+            positions[chain] = kept[thinning - 1 :: thinning]
+            diverged = trace.sample_stats["diverging"].to_numpy()
+            divergences[chain] = diverged.reshape(draws, thinning).sum(axis=1)
+    finally:
+        # They read arrays that last only as long as this call.
         for sampler in running:
-            sampler.abort()
-        raise
+            sampler.cancel()
     return positions, divergences

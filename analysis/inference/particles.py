@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import VALUE_LANES, Sessions, compiled, compiled_lean, evaluate_into
+from .calling import VALUE_LANES, Sessions, evaluate_into
 from .carried import copy_into
 from .centred import variances
+from .compiling import compiled, compiled_lean
 from .hierarchical import Structure
 from .mixtures import Mixture
 from .numerics import cholesky, solve_lower, solve_upper

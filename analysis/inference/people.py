@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import Blocks, compiled_lean, evaluate_blocks
+from .calling import Blocks, evaluate_blocks
+from .compiling import compiled_lean
 from .hierarchical import Structure
 from .numerics import cholesky, solve_lower
 from .priors import Array

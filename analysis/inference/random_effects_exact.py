@@ -14,9 +14,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numba import njit
 from scipy.special import gammaln, logsumexp, softmax
 
+from .compiling import compiled
 from .random_effects import Frequencies, prior_counts
 
 # Independent runs, whose spread gives the Monte Carlo error.
@@ -29,16 +29,14 @@ _GROWTH = 4 / 3
 # A product of this many densities stays clear of underflow, and saves as many logs.
 _PRODUCT = 32
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
 
-
-@_kernel
+@compiled
 def _log_gamma_draw(shape: float, rng: np.random.Generator) -> float:
     # Small shapes give variates that underflow, but their logs do not.
     return math.log(rng.standard_gamma(shape + 1.0)) - rng.standard_exponential() / shape
 
 
-@_kernel
+@compiled
 def _pick(weights: np.ndarray, total: float, rng: np.random.Generator) -> int:
     left, last = rng.random() * total, 0
     for model in range(len(weights)):
@@ -49,7 +47,7 @@ def _pick(weights: np.ndarray, total: float, rng: np.random.Generator) -> int:
     return last
 
 
-@_kernel
+@compiled
 def _log_density(mixture: np.ndarray, first: np.ndarray, second: np.ndarray, moved: float) -> float:
     """Of everyone's data, once the frequency `moved` has passed from the second model to the first."""
     total = 0.0
@@ -63,12 +61,12 @@ def _log_density(mixture: np.ndarray, first: np.ndarray, second: np.ndarray, mov
     return total
 
 
-@_kernel
+@compiled
 def _softplus(x: float) -> float:
     return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
 
 
-@_kernel
+@compiled
 def _divide_pairs(
     by_model: np.ndarray,
     prior: float,
@@ -108,7 +106,7 @@ def _divide_pairs(
             frequency[one], frequency[other] = math.exp(log_frequency[one]), math.exp(log_frequency[other])
 
 
-@_kernel
+@compiled
 def _move(
     likelihood: np.ndarray, by_model: np.ndarray, particles: np.ndarray, rng: np.random.Generator
 ) -> None:
@@ -153,7 +151,7 @@ def _move(
             counts[held_by] += 1
 
 
-@_kernel
+@compiled
 def _add_people(
     likelihood: np.ndarray, n_before: int, particles: np.ndarray, rng: np.random.Generator
 ) -> float:

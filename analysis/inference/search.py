@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .calling import SLOPE_LANES, VALUE_LANES, call_kernel, compiled, evaluate_into
+from .calling import SLOPE_LANES, VALUE_LANES, call_kernel, evaluate_into
+from .compiling import compiled
 from .numerics import cholesky, prior_terms, solve_lower, solve_upper
 from .priors import Array
 

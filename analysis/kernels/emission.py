@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..coding import FIELDS
 from ..inference.calling import KERNEL_SIGNATURE
+from ..inference.compiling import c_function
 from .graph import COMPARISONS, Symbol, in_order
 from .programs import Program
 
@@ -167,8 +167,8 @@ def compile_program(program: Program, layout: Layout) -> int:
 
             return KERNEL_SIGNATURE, emit
 
-        # Numba names a cache file after its function, so each program gets its own.
+        # A cache file is named after its function, so each program gets its own.
         entry = FunctionType(_entry.__code__, {"scan": scan, "__name__": __name__}, name)
         entry.__qualname__ = name
-        _compiled.setdefault(name, numba.cfunc(KERNEL_SIGNATURE, cache=True)(entry))
+        _compiled.setdefault(name, c_function(entry, KERNEL_SIGNATURE))
     return int(_compiled[name].address)

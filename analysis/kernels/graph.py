@@ -18,24 +18,24 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "max": max,
 }
 # Set while tracing: says which way the `if` on a symbol goes in this pass.
-decide: ContextVar[Callable[["Symbol"], bool]] = ContextVar("decide")
+decide: ContextVar[Callable[[Symbol], bool]] = ContextVar("decide")
 # Set while tracing: how many whole values, from 0, each field of a trial can take.
-value_counts: ContextVar[dict["Symbol", int]] = ContextVar("value_counts")
-_interned: dict[tuple[Any, ...], "Symbol"] = {}
+value_counts: ContextVar[dict[Symbol, int]] = ContextVar("value_counts")
+_interned: dict[tuple[Any, ...], Symbol] = {}
 
 
-def _binary(op: str, *, swapped: bool = False) -> Callable[["Symbol", Any], "Symbol"]:
+def _binary(op: str, *, swapped: bool = False) -> Callable[[Symbol, Any], Symbol]:
     return lambda self, other: apply(op, other, self) if swapped else apply(op, self, other)
 
 
-def _unary(op: str) -> Callable[["Symbol"], "Symbol"]:
+def _unary(op: str) -> Callable[[Symbol], Symbol]:
     return lambda self: apply(op, self)
 
 
 class Symbol:
     __slots__ = ("args", "op", "payload")
 
-    def __init__(self, op: str, args: tuple["Symbol", ...], payload: Any) -> None:
+    def __init__(self, op: str, args: tuple[Symbol, ...], payload: Any) -> None:
         self.op, self.args, self.payload = op, args, payload
 
     __hash__ = object.__hash__
@@ -49,16 +49,16 @@ class Symbol:
     # NumPy's functions look for methods of these names.
     exp, log, sqrt = _unary("exp"), _unary("log"), _unary("sqrt")
 
-    def __pos__(self) -> "Symbol":
+    def __pos__(self) -> Symbol:
         return self
 
-    def __truediv__(self, other: Any) -> "Symbol":
+    def __truediv__(self, other: Any) -> Symbol:
         return self * apply("reciprocal", other)
 
-    def __rtruediv__(self, other: Any) -> "Symbol":
+    def __rtruediv__(self, other: Any) -> Symbol:
         return other * apply("reciprocal", self)
 
-    def __pow__(self, other: Any) -> "Symbol":
+    def __pow__(self, other: Any) -> Symbol:
         power = lift(other)
         if power.op == "constant" and power.payload in range(-8, 9):
             product = reduce(operator.mul, [self] * abs(int(power.payload)), ONE)
@@ -66,13 +66,13 @@ class Symbol:
         # A base of zero has no logarithm, yet learners' values often start there.
         return select(self == 0, 0, (power * self.log()).exp())
 
-    def __rpow__(self, other: Any) -> "Symbol":
+    def __rpow__(self, other: Any) -> Symbol:
         return lift(other) ** self
 
-    def tanh(self) -> "Symbol":
+    def tanh(self) -> Symbol:
         return 1 - 2 / ((2 * self).exp() + 1)
 
-    def log1p(self) -> "Symbol":
+    def log1p(self) -> Symbol:
         return (1 + self).log()
 
     def __bool__(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from .columns import Layout, frame_table
 from .reading import plain
 from .rows import Source
 
-Inputs: TypeAlias = str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
+type Inputs = str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
 
 _TABLE = re.compile(r".*\.((csv|tsv|txt|dat|tab)(\.gz)?|xlsx?|ods)", re.IGNORECASE)
 _NEVER_TRIALS = re.compile(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,8 @@ from .cells import as_number, as_text, is_nothing, labels_in_any_case, listing, 
 from .columns import PARTICIPANT_HEADINGS
 from .reading import plain, read_table
 
-SideTable: TypeAlias = str | Path | pd.DataFrame
-Exclude: TypeAlias = SideTable | Iterable[str] | Mapping[str, str]
+type SideTable = str | Path | pd.DataFrame
+type Exclude = SideTable | Iterable[str] | Mapping[str, str]
 
 
 def same_id(name: str) -> str:

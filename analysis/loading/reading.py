@@ -113,7 +113,7 @@ def _workbook_rows(path: Path) -> Iterator[Row]:
         for sheet in filled:
             for line, row in enumerate(sheet.iter_rows(), 1):
                 yield line, [_shown(cell.value, cell.number_format) for cell in row]
-    except (InputError, OSError):
+    except InputError, OSError:
         raise
     except Exception as error:  # openpyxl has no one error for a damaged workbook.
         raise InputError(f"{path} is not a readable .xlsx workbook ({error}).") from error

@@ -32,7 +32,7 @@ class Rows:
     line: np.ndarray
 
     @classmethod
-    def join(cls, sources: list[Source]) -> "Rows":
+    def join(cls, sources: list[Source]) -> Rows:
         sizes = [len(source.lines) for source in sources]
         limits.check(sum(sizes), limits.ROWS, "trials", "The input")
         columns = dict(sources[0].columns)
@@ -51,7 +51,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.line)
 
-    def take(self, which: np.ndarray) -> "Rows":
+    def take(self, which: np.ndarray) -> Rows:
         columns = {name: column[which] for name, column in self.columns.items()}
         return replace(self, columns=columns, source=self.source[which], line=self.line[which])
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import joblib
@@ -12,6 +11,7 @@ import pandas as pd
 
 from ...config import InputError, Study
 from ...experiment.tasks import TASKS
+from ..build import build_stamp
 from ..kernels.programs import fingerprint
 from ..models import Model
 from ..tables import read_result, write_table
@@ -54,7 +54,7 @@ def run_jobs(
     work: Sequence[Job], out: str | Path | None, jobs: int | None, scheduler: str | None, progress: Progress
 ) -> pd.DataFrame:
     """The jobs' tables, joined in order. Each job carries its own seed, so workers make no difference."""
-    names = [hashlib.sha256(repr((key, version("volteface"))).encode()).hexdigest()[:32] for key, _ in work]
+    names = [hashlib.sha256(repr((key, build_stamp())).encode()).hexdigest()[:32] for key, _ in work]
     paths = [Path(out) / "finished_jobs" / f"{name}.tsv" for name in names] if out is not None else []
     tables = {index: read_result(path) for index, path in enumerate(paths) if path.exists()}
     left = [index for index in range(len(work)) if index not in tables]

@@ -106,5 +106,5 @@ def read_posterior(path: Path, specification: Specification, fingerprint: str) -
                 Report(**json.loads(file.attrs["report"])),
             )
             return Posterior(names, stacked(""), sds, stacked("session_"), diverging, report)
-    except (OSError, KeyError):
+    except OSError, KeyError:
         return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import pandas as pd
 from ...config.errors import InputError
 from ..assignments import Assignments, require_known
 from ..binding import bind
+from ..build import build_stamp
 from ..coding import code_trials
 from ..cohort import ABSENT, Cohort
 from ..design import Reference
@@ -161,9 +161,7 @@ def _fit(
         sessions = cohort.sessions[["participant", "session", "condition"]].itertuples(index=False)
         labels = {"cell": _labels(specification.design.cells), "session": _labels(sessions)}
         path = Path(out) / "draws" / f"{'_'.join(specification.key)}.nc"
-        fingerprint = specification.fingerprint(
-            seed, evidence, effort, labels, cohort.origin, version("volteface")
-        )
+        fingerprint = specification.fingerprint(seed, evidence, effort, labels, cohort.origin, build_stamp())
         if kept := read_posterior(path, specification, fingerprint):
             return kept
     posterior, attempt = sample(specification, seed, cores, effort)

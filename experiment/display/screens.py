@@ -2,6 +2,7 @@
 
 import math
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from ...config import InputError
 from ...config.site import Screen
 from ..presentation.scene import STIMULUS_SIZE
+from ..records.journal import software_versions
 
 _NO_DISPLAY = (
     "There is no display to open a window on. To try a session without one, give `start` the options "
@@ -17,6 +19,16 @@ _NO_DISPLAY = (
     "  start wager --participant 001 --data rehearsal --autopilot --no-window"
 )
 _LINUX_PACKAGES = "libgl1 libglu1-mesa libegl1 libfontconfig1 libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0"
+_OLDEST_PSYCHOPY = "2026.2"
+
+
+def _not_installed(cause: object) -> InputError:
+    pip = f"{subprocess.list2cmdline([sys.executable])} -m pip install"
+    return InputError(
+        f"A window needs PsychoPy and Qt ({cause}). Install them with:\n"
+        f'  {pip} "volteface[run]"\n'
+        f'  {pip} --no-deps --ignore-requires-python "psychopy-lib>={_OLDEST_PSYCHOPY}"'
+    )
 
 
 @contextmanager
@@ -24,12 +36,17 @@ def system_libraries() -> Iterator[None]:
     """Around the imports that load the system's graphics and keyboard libraries."""
     try:
         yield
+    except ModuleNotFoundError as error:
+        raise _not_installed(error) from None
     except ImportError as error:
         advice = f" On Debian or Ubuntu: apt install {_LINUX_PACKAGES}" if sys.platform == "linux" else ""
         raise InputError(f"A library that the window needs is missing ({error}).{advice}") from None
 
 
 def screen_sizes() -> list[tuple[int, int]]:
+    # Plain pip, held back by PsychoPy's cap on Python, quietly takes a release from before the cap.
+    if (psychopy := software_versions().get("psychopy-lib", "")) < _OLDEST_PSYCHOPY:
+        raise _not_installed(f"psychopy-lib {psychopy} is too old" if psychopy else "psychopy-lib is missing")
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError(_NO_DISPLAY)
     with system_libraries():

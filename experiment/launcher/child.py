@@ -1,6 +1,5 @@
 """A command run in a process of its own, so that the dialog can neither slow nor crash it."""
 
-import os
 import queue
 import subprocess
 import sys
@@ -18,7 +17,6 @@ class Child:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            env={**os.environ, "PYTHONIOENCODING": "utf-8"},
         )
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, daemon=True)

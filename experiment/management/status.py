@@ -13,7 +13,7 @@ from .summary import payment_due
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     cells = [["-" if cell is None else str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return ["  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in cells]
 
 
 def _state(record: SessionRecord) -> str:

@@ -80,7 +80,7 @@ class Presenter(ABC):
     def words(self, text: str) -> str:
         return text
 
-    def for_practice(self, task: Task) -> "Presenter":
+    def for_practice(self, task: Task) -> Presenter:
         pictures = {**self.pictures, **dict(zip(task.stimuli, PRACTICE, strict=False))}
         return type(self)(self.study, self.site, self.texts, pictures, self.risky_button, self.scale, True)
 

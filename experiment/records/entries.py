@@ -4,10 +4,9 @@ Times are seconds on a monotonic clock that starts anew with each sitting.
 """
 
 from functools import cache
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field, TypeAdapter
-from typing_extensions import TypedDict
 
 FORMAT = 1
 

@@ -15,7 +15,7 @@ TRIAL_COLUMNS = ("choice", "outcome", "response_time", "phase", "role", "cue", "
 _BEFORE_TIME_ZERO = ("waiting", "armed")
 
 
-def event_rows(run: "RunRecord") -> list[Row]:
+def event_rows(run: RunRecord) -> list[Row]:
     zero = run.zero or 0.0
     screens = [screen for screen in run.of_type("screen") if screen["name"] not in _BEFORE_TIME_ZERO]
     starts = [screen["time"] for screen in screens]

@@ -143,7 +143,7 @@ class PulseTrain:
         ]
 
 
-def pulse_train(run: "RunRecord") -> PulseTrain:
+def pulse_train(run: RunRecord) -> PulseTrain:
     train = PulseTrain(run.scan or {}, run.of_type("zero")[-1].get("quiet"))
     for pulse in run.of_type("pulse"):
         if pulse["kind"] == "volume":
@@ -151,7 +151,7 @@ def pulse_train(run: "RunRecord") -> PulseTrain:
     return train
 
 
-def pulse_rows(run: "RunRecord") -> list[Row]:
+def pulse_rows(run: RunRecord) -> list[Row]:
     if run.scan is None:
         return []
     places = iter(pulse_train(run).places)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 NOMINAL_REFRESH_RATE = 60.0
 
 
-def timing_report(run: "RunRecord") -> dict[str, Any]:
+def timing_report(run: RunRecord) -> dict[str, Any]:
     flags: list[str] = []
     report = {"run": run.number, "finished": run.finished, "trials": len(run.trials)}
     if not run.finished:
@@ -34,7 +34,7 @@ def _milliseconds(seconds: float) -> float:
     return round(seconds * 1000, 3)
 
 
-def _onsets(run: "RunRecord", flags: list[str]) -> dict[str, Any]:
+def _onsets(run: RunRecord, flags: list[str]) -> dict[str, Any]:
     display = run.sitting["display"]
     frame = 1 / (display["refresh_rate"] or NOMINAL_REFRESH_RATE)
     errors = [s["time"] - s["planned"] for s in run.of_type("screen") if s["planned"] is not None]
@@ -62,7 +62,7 @@ def _onsets(run: "RunRecord", flags: list[str]) -> dict[str, Any]:
     }
 
 
-def _pulses(run: "RunRecord", flags: list[str]) -> dict[str, Any]:
+def _pulses(run: RunRecord, flags: list[str]) -> dict[str, Any]:
     train = pulse_train(run)
     kinds = Counter(pulse["kind"] for pulse in run.of_type("pulse"))
     flags += train.flags

@@ -79,7 +79,7 @@ class Task(ABC):
 
     @classmethod
     @abstractmethod
-    def practice(cls, study: Study, seed: int) -> "Task":
+    def practice(cls, study: Study, seed: int) -> Task:
         """A short task with other draws and no reversal."""
 
     def planned_runs(self) -> list[range]:

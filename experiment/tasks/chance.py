@@ -5,9 +5,6 @@ Only `Random.random` carries that promise; `shuffle` and `choice` do not.
 
 from collections.abc import Iterable
 from random import Random
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def stream(seed: int, *purpose: object) -> Random:
@@ -15,7 +12,7 @@ def stream(seed: int, *purpose: object) -> Random:
     return Random("/".join(map(str, (seed, *purpose))))
 
 
-def shuffled(items: Iterable[Item], draws: Random) -> list[Item]:
+def shuffled[Item](items: Iterable[Item], draws: Random) -> list[Item]:
     return sorted(items, key=lambda _: draws.random())
 
 
