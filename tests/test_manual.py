@@ -22,6 +22,7 @@ def python_blocks(name):
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if python_blocks(name)])
+@pytest.mark.slow
 def test_python_examples_run(name, tmp_path):
     """A block that opens with a file's name is saved as that file. The rest make one script."""
     script = []

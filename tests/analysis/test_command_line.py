@@ -83,6 +83,7 @@ def test_a_mistake_is_one_message_with_no_traceback(data, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_finished_fits(data, tmp_path):
     ours, theirs = os.openpty()
     os.set_blocking(ours, False)

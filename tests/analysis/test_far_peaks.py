@@ -11,6 +11,8 @@ from tests.analysis.plain_models import wager_log_likelihood, wager_trials
 from volteface.analysis import fit, hierarchy, simulate
 from volteface.analysis.inference import importance
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["alpha0", "beta0", "gamma", "kappa_a"]
 COLUMNS = ["participant", "trial", "cue", "choice", "outcome"]
 

@@ -12,6 +12,8 @@ from volteface.analysis.behavioural import session_measures
 from volteface.analysis.pooling import sampling, workflow
 from volteface.analysis.tables import read_result
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = Path(__file__).parents[1] / "reference"
 STAN = json.loads((REFERENCE / "three_choice_stan.json").read_text())
 QUICK = {"models": 2, "hierarchy": "multilevel", "phase": "all", "evidence": False}
@@ -66,7 +68,7 @@ def test_arviz_opens_the_draws_and_agrees_with_the_tables(published):
         row = contrasts.loc[name]
         assert (row["contrast"], row["mean"]) == ("drug - placebo", pytest.approx(values.mean()))
         for label, mass in (("90", 0.9), ("95", 0.95), ("99", 0.99), ("99_9", 0.999)):
-            expected = arviz.hdi(values.to_numpy().ravel(), hdi_prob=mass)
+            expected = arviz.hdi(values.to_numpy().ravel(), prob=mass)
             assert [row[f"hdi_{label}_low"], row[f"hdi_{label}_high"]] == pytest.approx(expected)
     assert contrasts["excludes_zero"].any()
     assert not contrasts["claimed"].any(), "only the multilevel hierarchy may claim an effect"

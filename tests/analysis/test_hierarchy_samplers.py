@@ -17,6 +17,8 @@ from volteface.analysis.pooling import sampling
 from volteface.analysis.pooling.evidence import add_evidence
 from volteface.analysis.pooling.specification import Specification, design_of
 
+pytestmark = pytest.mark.slow
+
 
 def specify(trials, model, name="multilevel"):
     cohort = load(trials)

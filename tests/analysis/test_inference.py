@@ -5,6 +5,7 @@ import math
 import arviz
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy import signal, special, stats
 
 from volteface.analysis.inference import diagnostics, priors
@@ -26,16 +27,19 @@ def test_diagnostics_match_arviz(memory, oddity):
     ours = draws[..., None]
     assert diagnostics.r_hat(ours)[0] == pytest.approx(arviz.rhat(draws), abs=1e-6)
     assert diagnostics.ess_bulk(ours)[0] == pytest.approx(arviz.ess(draws, method="bulk"), rel=0.01)
-    assert diagnostics.ess_tail(ours)[0] == pytest.approx(arviz.ess(draws, method="tail"), rel=0.01)
-    assert diagnostics.hdi(draws, 0.95) == pytest.approx(tuple(arviz.hdi(draws.ravel(), hdi_prob=0.95)))
+    assert diagnostics.ess_tail(ours)[0] == pytest.approx(
+        arviz.ess(draws, method="tail", prob=(0.05, 0.95)), rel=0.01
+    )
+    assert diagnostics.hdi(draws, 0.95) == pytest.approx(tuple(arviz.hdi(draws.ravel(), prob=0.95)))
 
 
 def test_psis_matches_arviz_and_exact_leave_one_out():
     rng = np.random.default_rng(0)
     data = np.append(rng.normal(size=19), 4.0)
-    log_likelihoods = stats.norm.logpdf(data, rng.normal(data.mean(), 20**-0.5, (4000, 1)))
+    # A square number of draws: ArviZ rounds the tail's length down, and the paper rounds it up.
+    log_likelihoods = stats.norm.logpdf(data, rng.normal(data.mean(), 20**-0.5, (4096, 1)))
     densities, shapes = leave_one_out(log_likelihoods)
-    weights, expected_shapes = arviz.psislw(-log_likelihoods.T)
+    weights, expected_shapes = array_stats.psislw(log_likelihoods.T)
     assert shapes == pytest.approx(expected_shapes, abs=1e-6)
     assert densities == pytest.approx(special.logsumexp(weights + log_likelihoods.T, axis=1), abs=1e-8)
     assert densities == pytest.approx(

@@ -54,6 +54,7 @@ def trials():
     return simulate("three-choice", people=5, miss_rate=0.03).trials
 
 
+@pytest.mark.slow
 def test_a_file_of_plain_python_gets_every_analysis(trials, tmp_path):
     path = write_model(tmp_path)
     fitted = fit(trials, models=f"{path},chance")
@@ -161,7 +162,7 @@ def test_what_people_write_compiles_to_the_same_numbers(trials, tmp_path, parts,
         ({"start": "self.last = None"}, 11, "`self.last` is None"),
         ({"start": "self.values = np.zeros(3)"}, 11, "list of numbers"),
         ({"prefer": "self.values[:2]"}, 15, "list of 3 numbers"),
-        ({"prefer": "[math.log(v - 0.6) for v in self.values]"}, 16, "domain"),
+        ({"prefer": "[math.log(v - 0.6) for v in self.values]"}, 16, "expected a positive input"),
     ],
 )
 def test_a_mistake_points_at_its_line(trials, tmp_path, parts, line, cause):

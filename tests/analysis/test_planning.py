@@ -7,6 +7,8 @@ from volteface.analysis import InputError, fit, power, recover, simulate
 from volteface.analysis.planning import recovery
 from volteface.analysis.planning.power_analysis import wilson
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"models": "10,19,21", "people": 30, "seed": 3}
 
 

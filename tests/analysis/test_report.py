@@ -21,6 +21,8 @@ from volteface.analysis.reporting import demonstration
 from volteface.analysis.tables import read_result
 from volteface.experiment import cli as running
 
+pytestmark = pytest.mark.slow
+
 SCRIPT, FORMULA = "<script>console.error(1)</script>", "=1+1"
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

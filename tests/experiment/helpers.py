@@ -54,7 +54,7 @@ def autopilot(study, data, participant="1", *options):
 
 def run_script(*arguments, **options):
     return subprocess.run(
-        [sys.executable, SCRIPT, *map(str, arguments)], capture_output=True, text=True, **options
+        [sys.executable, SCRIPT, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
     )
 
 
@@ -151,8 +151,8 @@ class Bench(Autopilot):
             r for r in read_dataset(data) if (r.participant, r.session) == (participant, asked.session)
         )
 
-    def resume(self, data, participant="1", site=None, skip_intro=True):
-        record = session.interrupted_session(data, participant, None, None)
+    def resume(self, data, participant="1", site=None, skip_intro=True, which=None):
+        record = session.interrupted_session(data, participant, which, None)
         self.reason = self._through(lambda o: session.resume_session(data, record, o, self), site, skip_intro)
         return next(each for each in read_dataset(data) if each.path == record.path)
 

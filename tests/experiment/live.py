@@ -50,9 +50,15 @@ class Program:
             )
         self._journal, self._partial, self._unread = None, b"", []
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
     @property
     def output(self):
-        return self._log.read_text()
+        return self._log.read_text(encoding="utf-8", errors="replace")
 
     def says(self, text, times=1):
         def said():

@@ -151,7 +151,11 @@ def test_a_missing_or_silent_port_is_an_error_that_lists_those_present(terminal,
 
 
 @pytest.mark.parametrize("protocol", SITES)
-@pytest.mark.parametrize("transport", [PseudoTerminal, lambda: LocalSocket(0)], ids=["terminal", "socket"])
+@pytest.mark.parametrize(
+    "transport",
+    [pytest.param(PseudoTerminal, marks=pytest.mark.posix), lambda: LocalSocket(0)],
+    ids=["terminal", "socket"],
+)
 def test_an_emulated_box_is_heard_lost_and_heard_again(protocol, transport):
     line = transport()
     line.plug()
@@ -212,6 +216,7 @@ def test_the_emulator_makes_each_fault(fault, pulses, last):
     assert (len(times), times[-1]) == (pulses, pytest.approx(last, abs=0.2))
 
 
+@pytest.mark.posix
 def test_an_unplugged_marker_line_is_reported_and_mended():
     line, events = PseudoTerminal(), []
     line.plug()

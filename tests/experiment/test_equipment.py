@@ -15,6 +15,8 @@ from volteface.experiment.records import read_dataset
 from .helpers import journal_entries, of_type, short_study, table, toml_file
 from .live import FAST, until
 
+pytestmark = pytest.mark.slow
+
 SYNCBOX = {"protocol": "ascii", "two": ["b", "c"], "four": list("abcd")}
 
 

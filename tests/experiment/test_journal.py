@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from volteface.experiment.records import is_dataset, read_dataset, write_simulat
 from .helpers import Bench, autopilot, bids_errors, command, run_script, seeded, short_study, table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_1_STUDY = Path(__file__).with_name("format_1_study")
 SCANNER = {"scanner": {"trigger": "5", "tr": 2.0}}
 
 
@@ -93,7 +93,7 @@ def test_an_exception_costs_at_most_the_trial_in_progress(tmp_path, data):
     assert "INCOMPLETE (an unexpected error)" in command("status", "--data", data)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
+@pytest.mark.posix
 def test_a_disk_that_takes_no_more_stops_the_session_cleanly(data):
     import resource
 
@@ -128,6 +128,18 @@ def test_format_1_opens_as_it_always_has(tmp_path):
             old.items() <= new.items() for old, new in zip(rows, table(data, kind), strict=True)
         )
     assert Bench().resume(data, "007").complete
+
+
+@pytest.mark.parametrize("participant", ["002", "003"])
+def test_an_unfinished_format_1_session_resumes_as_its_own_version_would_have(tmp_path, participant):
+    """resumed.json is what the version that wrote the folder gave, on NumPy 2.3 and Python 3.12."""
+    data = shutil.copytree(FORMAT_1_STUDY / "data", tmp_path / "data")
+    expected = json.loads((FORMAT_1_STUDY / "resumed.json").read_bytes())[participant]
+    record = Bench().resume(data, participant, which="1")
+    assert record.complete and record.trials == expected["trials"]
+    assert [[e["trial_type"], e["duration"], e["shown"]] for e in record.runs[-1].events] == expected[
+        "screens"
+    ]
 
 
 def damage(content, edits):
@@ -196,6 +208,7 @@ def test_a_huge_journal_is_refused_unread(tmp_path, data):
         read_dataset(data)
 
 
+@pytest.mark.posix
 def test_simulated_and_autopilot_sessions_are_marked_and_valid(data):
     for task in ("three-choice", "wager"):
         write_simulated_session(

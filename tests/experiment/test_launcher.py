@@ -1,4 +1,5 @@
 import json
+import pytest
 from dataclasses import replace
 
 from volteface.experiment.launcher.choices import Adviser, Choices
@@ -6,6 +7,8 @@ from volteface.experiment.records import read_dataset
 
 from .helpers import Bench, command, short_study, stop_at, table
 from .live import FAST, until
+
+pytestmark = pytest.mark.slow
 
 
 def shows_a_mistake(desktop):

@@ -20,6 +20,8 @@ from volteface.experiment.tasks import create_task
 from .helpers import command, journal_entries, of_type, short_study, table, toml_file
 from .live import FAST, patch, recognise, until
 
+pytestmark = pytest.mark.slow
+
 PLACES = {"left": (-0.3, 0), "up": (0, 0.3), "down": (0, -0.3), "right": (0.3, 0)}
 
 
