@@ -1,5 +1,6 @@
 """The one shape that all input takes before any analysis."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -41,3 +42,10 @@ class Cohort:
     # For sessions read from a journal, its `SessionRecord`, by the row of `sessions`.
     records: dict[int, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # The options that it was loaded with.
+    reading: dict[str, Any] = field(default_factory=dict)
+
+
+def damage_notes(notes: Iterable[str]) -> list[str]:
+    """Those that name a damaged session, and that every result must pass on."""
+    return [note for note in notes if note.startswith(("DAMAGED", "TWO SESSIONS"))]

@@ -28,6 +28,7 @@ from .kernels.likelihood import Likelihood
 from .loading import Inputs, as_cohort, input_files
 from .loading.cells import listing
 from .models import Model, ModelChoices, Parameter, choose_models
+from .provenance import provenance, session_fingerprints
 from .tables import Result, read_result
 from .workers import Progress, count_cores, quiet
 
@@ -95,7 +96,7 @@ def _with_priors(models: list[Model], given: Assignments) -> list[Model]:
     return copies
 
 
-def _table(cohort: Cohort, parts: list[dict[str, Any]]) -> pd.DataFrame:
+def _table(cohort: Cohort, parts: list[dict[str, Any]], fingerprints: list[str]) -> pd.DataFrame:
     """Each part holds a value per session, or one for all, in each column."""
     n = len(cohort.sessions)
     which, sessions = np.tile(np.arange(len(parts)), n), np.repeat(np.arange(n), len(parts))
@@ -103,7 +104,7 @@ def _table(cohort: Cohort, parts: list[dict[str, Any]]) -> pd.DataFrame:
     for name, example in parts[0].items() if parts else ():
         values = [part[name] for part in parts]
         table[name] = pd.array(values).take(which) if isinstance(example, str) else np.array(values).T.ravel()
-    return table.assign(origin=cohort.origin)
+    return table.assign(fingerprint=pd.array(fingerprints).take(sessions), origin=cohort.origin)
 
 
 def _parameter_columns(model: Model, found: Estimates) -> list[dict[str, Any]]:
@@ -174,8 +175,15 @@ def fit(
             )
     finally:
         pool.shutdown(cancel_futures=True)
-    table = _table(cohort, evidence)
+    fingerprints = session_fingerprints(cohort)
+    table = _table(cohort, evidence, fingerprints)
     notes += _doubts(table)
-    result = Fit(_table(cohort, parameters), table, notes=(*cohort.notes, *notes), inputs=input_files(cohort))
+    result = Fit(
+        _table(cohort, parameters, fingerprints),
+        table,
+        notes=(*cohort.notes, *notes),
+        inputs=input_files(cohort),
+        provenance=provenance(cohort, models=[each.model for each in likelihoods], priors=priors, seed=seed),
+    )
     result.save(out)
     return result

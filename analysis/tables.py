@@ -9,8 +9,10 @@ from typing import Any
 import pandas as pd
 
 from ..config.errors import InputError
-from ..config.writing import replacing
+from ..config.writing import write_whole
 from .cohort import ABSENT, SESSION_KEYS
+from .folders import ResultFolder
+from .provenance import Provenance
 
 # Names stay text however much they look like numbers.
 _NAME_COLUMNS = {*SESSION_KEYS, "model", "member", "level", "reference", "choice", "cue", "good_cue"}
@@ -29,20 +31,18 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
-def write_text(text: str, path: str | Path) -> None:
-    """Write a whole file or none of it."""
-    with replacing(Path(path)) as partial:
-        partial.write_text(text, encoding="utf-8", newline="")
-
-
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write a TSV with every digit, `n/a` for missing values and no cell that a spreadsheet would run."""
+    write_whole(Path(path), table_text(frame).encode())
+
+
+def table_text(frame: pd.DataFrame) -> str:
+    """A TSV with every digit, `n/a` for missing values and no cell that a spreadsheet would run."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         if any(_escape(cell) is not cell for cell in frame[name].unique()):
             safe[name] = frame[name].astype(object).map(_escape)
     safe.columns = pd.Index([_escape(name) for name in frame.columns])
-    write_text(safe.to_csv(sep="\t", index=False, na_rep=ABSENT, lineterminator="\n"), path)
+    return safe.to_csv(sep="\t", index=False, na_rep=ABSENT, lineterminator="\n")
 
 
 def _restore(column: pd.Series) -> pd.Series:
@@ -89,6 +89,7 @@ class Result:
     notes: tuple[str, ...] = ()
     # The files that this was computed from, which `save` never replaces.
     inputs: tuple[Path, ...] = field(default=(), repr=False)
+    provenance: Provenance = field(default_factory=dict, repr=False)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -98,10 +99,10 @@ class Result:
         """Write `<field>.tsv` for each table and `<class>_notes.txt`. With no folder, write nothing."""
         if out is None:
             return
-        tables = {Path(out) / f"{name}.tsv": table for name, table in self.tables().items()}
-        for path in tables:
-            refuse_to_overwrite(path, self.inputs)
-        for path, table in tables.items():
-            write_table(table, path)
-        notes = "".join(f"{note}\n" for note in self.notes)
-        write_text(notes, Path(out) / f"{type(self).__name__.lower()}_notes.txt")
+        folder, kind = ResultFolder(out), type(self).__name__.lower()
+        for name in self.tables():
+            refuse_to_overwrite(folder.path / f"{name}.tsv", self.inputs)
+        for name, table in self.tables().items():
+            folder.write_text(f"{name}.tsv", table_text(table))
+        folder.record(kind, self.provenance)
+        folder.write_text(f"{kind}_notes.txt", "".join(f"{note}\n" for note in self.notes))

@@ -1,5 +1,7 @@
 """Writing a whole file or none of it."""
 
+import hashlib
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +27,31 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """`durable` is for files that cannot be rebuilt from the journals."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def content_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def keep(path: Path, folder: Path) -> Path:
+    """Copy a file that is about to be replaced into `folder`, under a name that no other content has."""
+    content = path.read_bytes()
+    kept = folder / f"{path.name}.{digest(content)[:8]}.kept"
+    write_whole(kept, content, durable=True)
+    return kept

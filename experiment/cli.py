@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ from ..config.output import print_any_character
 
 if TYPE_CHECKING:
     from ..config.site import Site
+    from .management.settling import Outcome
     from .sitting import Options
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -95,9 +98,10 @@ def resume(
     """Carry on an interrupted session from its next trial."""
     from ..config.site import load_site
     from .console import Console
+    from .management.lookup import Which
     from .session import interrupted_session, last_site, resume_session
 
-    record = interrupted_session(data, participant, session, task)
+    record = interrupted_session(data, Which(participant, session, task))
     room = (load_site(site) if site else last_site(record)).overridden(port, tr, windowed, copy_to)
     options = _options(room, skip_intro, autopilot, no_window)
     with Console(show_progress=options.window) as console:
@@ -140,19 +144,40 @@ def export(
     """Rebuild every table from the journals, those of killed sessions too."""
     from ..config import InputError
     from .management.export import export_dataset, shift_time_zero
-    from .management.lookup import find_session
+    from .management.lookup import Which
 
     if (shift_volumes is None) != (participant is None):
         raise InputError("--shift-volumes and --participant go together.")
-    if participant and shift_volumes is not None:
-        print(shift_time_zero(find_session(data, participant, session, task), run, shift_volumes))
-    records, faults = export_dataset(data, copy_to)
-    for record in records:
-        if not record.complete:
-            print(f"Incomplete: {record.title}, {len(record.trials)} of {record.study.n_trials} trials.")
-    print(f"Sessions exported{' and copied' if copy_to else ''}: {len(records)}.")
-    if faults:
-        raise InputError("\n".join(faults))
+    with _reported() as outcome:
+        if participant and shift_volumes is not None:
+            shift_time_zero(data, Which(participant, session, task), run, shift_volumes, outcome)
+        dataset = export_dataset(data, outcome, copy_to)
+        for record in dataset.records:
+            if record.awaits_resuming:
+                played = f"{len(record.trials)} of {record.study.n_trials}"
+                outcome.notes.append(f"Incomplete: {record.title}, {played} trials.")
+            outcome.notes += [f"Another copy of a journal is kept: {path}" for path in record.filing.spares]
+        if not outcome.failures:
+            outcome.notes.append(
+                f"Sessions exported{' and copied' if copy_to else ''}: {len(dataset.records)}."
+            )
+        outcome.failures += dataset.faults()
+
+
+@contextmanager
+def _reported() -> Iterator[Outcome]:
+    """Says what was done, and then fails with whatever was not."""
+    from ..config import InputError
+    from .management.settling import Outcome
+
+    outcome = Outcome()
+    try:
+        yield outcome
+    finally:
+        for note in dict.fromkeys(outcome.notes):
+            print(note)
+    if outcome.failures:
+        raise InputError("\n".join(dict.fromkeys(outcome.failures)))
 
 
 @app.command()
@@ -169,7 +194,7 @@ def correct(
 ) -> None:
     """Put right a session that was entered under the wrong ID, group or condition."""
     from .management import correction
-    from .management.lookup import find_session
+    from .management.lookup import Which
 
     given = {
         "participant": to_participant,
@@ -178,9 +203,24 @@ def correct(
         "condition": to_condition,
     }
     changes = {key: value for key, value in given.items() if value}
-    print(
-        *correction.correct(data, find_session(data, participant, session, task), changes, reason), sep="\n"
-    )
+    with _reported() as outcome:
+        correction.correct(data, Which(participant, session, task), changes, reason, outcome)
+
+
+@app.command()
+def close(
+    participant: Participant,
+    data: Data,
+    reason: Annotated[str, Option(help="Kept in the journal.")],
+    session: WhichSession = None,
+    task: WhichTask = None,
+) -> None:
+    """End an unfinished session for good. It keeps its record, and stays out of results."""
+    from .management import correction
+    from .management.lookup import Which
+
+    with _reported() as outcome:
+        correction.close(data, Which(participant, session, task), reason, outcome)
 
 
 @app.command()
@@ -213,11 +253,12 @@ def allocate(
 ) -> None:
     """Write the allocation sheet ahead."""
     from ..config import load_study
-    from .management.sheet import allocate_ahead
+    from ..config.files import read_text
+    from .management.ahead import allocate_ahead
 
     settings = load_study(study).allocation
     sheet = allocate_ahead(settings, data, _listed(group), _listed(participants), count, prefix)
-    print(f"{sheet.path.read_text(encoding='utf-8')}Wrote {sheet.path}")
+    print(*sheet.notes, f"{read_text(sheet.path)}Wrote {sheet.path}", sep="\n")
 
 
 @app.command()

@@ -1,7 +1,6 @@
 """Starts or resumes a session, and sees its data safely away afterwards."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,26 +8,35 @@ from ..config import InputError
 from ..config.files import validate
 from ..config.site import Site
 from ..config.texts import Texts
-from .management.copying import copy_session
+from ..config.writing import keep, write_whole
+from .management.copying import copy_dataset, restoring, second_copy
 from .management.enrolment import Request, enrol
-from .management.lookup import matching, only_one, session_lock
-from .management.sheet import Sheet
+from .management.lookup import Which, matching, only_one
+from .management.settling import Outcome, open_dataset, settle
 from .management.summary import summarise
 from .ports import Monitor
-from .records import SessionRecord, read_dataset
-from .records.bids import dataset_lock, export_session
-from .records.layout import journal_path, own_picture_path, require_space
-from .records.session import read_session
-from .records.tables import write_whole
+from .records import SessionRecord
+from .records.dataset import Dataset, survey
+from .records.journal import create_journal
+from .records.layout import (
+    dataset_lock,
+    journal_path,
+    kept_folder,
+    own_picture_path,
+    require_space,
+    session_lock,
+    stem_of,
+)
+from .records.receipts import Receipt
 from .sitting import FINISHED, Options, Sitting, presenter_for, replayed
 from .tasks import create_task
 
 
 def start_session(request: Request, options: Options, monitor: Monitor) -> str:
     """Give the reason why the sitting ended."""
-    data_dir = request.data_dir
-    records = read_dataset(data_dir)
-    plan = enrol(request, records, Sheet(data_dir))
+    data_dir, outcome = request.data_dir, Outcome()
+    dataset = open_dataset(data_dir, outcome)
+    plan = enrol(request, dataset)
     task = create_task(plan.study, plan.header["seed"])
     sitting = Sitting(
         data_dir, task, presenter_for(plan.study, plan.texts, plan.header, options.site), options
@@ -36,37 +44,70 @@ def start_session(request: Request, options: Options, monitor: Monitor) -> str:
     own_pictures = {picture.name: picture.content() for picture in plan.pictures.values() if picture.source}
     require_space(data_dir)
     path = journal_path(data_dir, plan.header["participant"], plan.header["session"], plan.study.task)
-    with (
-        session_lock(data_dir, path),
-        _concluding(data_dir, path, options.site, monitor),
-        ExitStack() as stack,
-    ):
+    with session_lock(data_dir, stem_of(path)), ExitStack() as afterwards, ExitStack() as stack:
         rig = sitting.open_rig(stack, monitor)
         # Settled again now that nothing can fail, in case another session has begun meanwhile.
         with dataset_lock(data_dir):
-            sheet = Sheet(data_dir)
-            if path.exists() and (holder := read_session(path)):
-                raise InputError(f"{path} already holds {holder.title}.")
-            plan = enrol(replace(request, seed=task.seed), records, sheet)
-            if plan.assignment not in sheet.assignments:
-                sheet.save([*sheet.assignments, plan.assignment])
+            plan = enrol(replace(request, seed=task.seed), dataset)
+            _clear(dataset, path, outcome)
+            plan.sheet.save(plan.sheet.assignments)
         sitting.presenter = replace(sitting.presenter, risky_button=plan.header["risky_button"])
         for name, content in own_pictures.items():
             write_whole(own_picture_path(data_dir, name), content, durable=True)
+        sitting.load(rig)
+        with dataset_lock(data_dir):
+            create_journal(path, plan.header)
+            afterwards.callback(_conclude, data_dir, plan.header["uid"], options.site, monitor)
+            Receipt.first({"type": "session", **plan.header}).save(data_dir)
         _announce(plan.header, sitting, monitor)
-        for notice in plan.notices:
+        for notice in (*plan.notices, *outcome.notes, *outcome.failures):
             monitor.warn(notice)
-        return _told(sitting.play(rig, path, plan.header), monitor)
+        return _told(sitting.play(rig, path), monitor)
 
 
-def interrupted_session(
-    data_dir: Path, participant: str, session: str | None, task: str | None
-) -> SessionRecord:
-    found = matching(data_dir, participant, session, task)
-    unfinished = [record for record in found if not record.complete]
+def _clear(dataset: Dataset, path: Path, outcome: Outcome) -> None:
+    """Only a journal in which nothing was played may give way to a new one."""
+    if not path.exists():
+        return
+    if (
+        not any(left.blank and path in left.files for left in dataset.remains)
+        or b'"trial"' in path.read_bytes()
+    ):
+        raise InputError(f"{path} already holds a session. See `status`.")
+    outcome.notes.append(f"{path} held no session. It is kept as {keep(path, kept_folder(dataset.folder))}")
+
+
+def interrupted_session(data_dir: Path, which: Which) -> SessionRecord:
+    dataset = open_dataset(data_dir, outcome := Outcome())
+    found = matching(dataset, which)
+    unfinished = [record for record in found if not record.complete and record.closed is None]
     if not unfinished:
-        raise InputError(f"Nothing to resume: {found[-1].title} is complete. `export` rebuilds its tables.")
-    return only_one(unfinished)
+        state = "complete. `export` rebuilds its tables" if found[-1].complete else "closed for good"
+        raise InputError(f"Nothing to resume: {found[-1].title} is {state}.")
+    if not which.session and all(record.set_aside for record in unfinished):
+        raise InputError(f"Nothing to resume: {unfinished[-1].title} was set aside.")
+    record = only_one([record for record in unfinished if not record.set_aside] or unfinished)
+    if record.path != journal_path(data_dir, record.participant, record.session, record.task):
+        raise InputError(" ".join(outcome.failures))
+    _refuse_to_replay(dataset, record)
+    return record
+
+
+def _refuse_to_replay(dataset: Dataset, record: SessionRecord) -> None:
+    """Going on from a journal that has lost trials would play them a second time."""
+    numbers = [row["trial"] for row in record.trials]
+    if record.filing.salvaged or not record.filing.extent or numbers != list(range(1, len(numbers) + 1)):
+        raise InputError(
+            f"Cannot resume {record.title}. {' '.join(record.faults)} "
+            "Put a good copy of the journal beside it, or `close` the session."
+        )
+    if (destination := second_copy(dataset)) and destination.is_dir():
+        copy = survey(destination).by_uid().get(record.uid)
+        if copy and len(copy.trials) > len(numbers):
+            raise InputError(
+                f"The second copy holds more of {record.title}. "
+                f"First: {restoring(dataset.folder, destination)}"
+            )
 
 
 def last_site(record: SessionRecord) -> Site:
@@ -77,18 +118,25 @@ def resume_session(data_dir: Path, record: SessionRecord, options: Options, moni
     if options.autopilot and record.origin == "people":
         raise InputError(f"The autopilot cannot finish a person's session: {record.title}.")
     require_space(data_dir)
-    with session_lock(data_dir, record.path):
+    outcome, uid = Outcome(), record.uid
+    with session_lock(data_dir, record.stem), ExitStack() as afterwards, ExitStack() as stack:
+        # Tables from before there were receipts must be known as ours before they change.
+        if not record.filing.receipt:
+            settle(data_dir, outcome, lambda each: each.uid == uid)
         # Read again under the lock: another instance may have played on until now.
-        record = interrupted_session(data_dir, record.participant, record.session, record.task)
+        record = interrupted_session(data_dir, Which(record.participant, record.session, record.task))
         texts = validate(Texts, record.header.get("texts", {}), record.path)
         presenter = presenter_for(record.study, texts, record.header, options.site)
         sitting = Sitting(data_dir, replayed(record), presenter, options)
         intro_given = bool(record.trials) or any(check["result"] != "failed" for check in record.checks)
-        with _concluding(data_dir, record.path, options.site, monitor), ExitStack() as stack:
-            rig = sitting.open_rig(stack, monitor)
-            _announce(vars(record) | {"origin": record.origin}, sitting, monitor)
-            monitor.say(f"Resuming at trial {len(record.trials) + 1}.")
-            return _told(sitting.play(rig, record.path, None, intro_given=intro_given), monitor)
+        rig = sitting.open_rig(stack, monitor)
+        sitting.load(rig)
+        afterwards.callback(_conclude, data_dir, uid, options.site, monitor)
+        _announce(vars(record) | {"origin": record.origin}, sitting, monitor)
+        for notice in (*record.faults, *outcome.notes, *outcome.failures):
+            monitor.warn(notice)
+        monitor.say(f"Resuming at trial {len(record.trials) + 1}.")
+        return _told(sitting.play(rig, record.path, intro_given=intro_given), monitor)
 
 
 def _announce(about: dict[str, str], sitting: Sitting, monitor: Monitor) -> None:
@@ -104,33 +152,27 @@ def _told(reason: str, monitor: Monitor) -> str:
     return reason
 
 
-@contextmanager
-def _concluding(data_dir: Path, path: Path, site: Site, monitor: Monitor) -> Iterator[None]:
+def _conclude(data_dir: Path, uid: str, site: Site, monitor: Monitor) -> None:
     """However a sitting ends, make the tables and the copy from whatever its journal gained."""
-    size = path.stat().st_size if path.exists() else 0
-    try:
-        yield
-    finally:
-        record = read_session(path) if path.exists() and path.stat().st_size > size else None
-        if record:
-            _conclude(data_dir, record, site, monitor)
-
-
-def _conclude(data_dir: Path, record: SessionRecord, site: Site, monitor: Monitor) -> None:
+    saving, copying, dataset = Outcome(), Outcome(), None
+    with saving.attempt("write the tables"):
+        dataset = settle(data_dir, saving, lambda each: each.uid == uid or not each.filing.receipt)
+    dataset = dataset or survey(data_dir)
+    record = dataset.by_uid()[uid]
     facts, warnings = summarise(record)
-    try:
-        export_session(data_dir, record)
-        facts.append(f"Saved in {data_dir}")
-    except (OSError, InputError) as error:
-        warnings.append(
-            f"The journal is safe, but its tables were not written ({error}). Run `export` later."
-        )
+    warnings += saving.notes
+    warnings += [f"{failure}. The journal is safe: run `export` later." for failure in saving.failures]
+    facts += [f"Saved in {data_dir}"] * (not saving.failures)
     if site.copy_to:
-        try:
-            copy_session(data_dir, record, Path(site.copy_to))
-            facts.append(f"Copied to {site.copy_to} and verified.")
-        except (OSError, InputError) as error:
-            warnings.append(f"NO SECOND COPY was made, though the first is safe: {error}")
+        with copying.attempt("copy anything"):
+            copy_dataset(dataset, Path(site.copy_to), copying)
+        warnings += copying.notes
+        warnings += [
+            f"The SECOND COPY is not whole, though the first is safe. {each}" for each in copying.failures
+        ]
+        facts += [f"Copied to {site.copy_to} and verified."] * (not copying.failures)
+    if dataset.faults():
+        warnings.append(f"Some sessions in {data_dir} are damaged. Run `status` to see which.")
     if not record.complete:
         facts.append(f'To carry on: resume --participant {record.participant} --data "{data_dir}"')
     for warning in warnings:

@@ -83,10 +83,12 @@ class Sitting:
         except OSError as error:
             raise InputError(f"{path}: this session's picture cannot be read ({error}).") from None
 
-    def play(self, rig: Rig, path: Path, header: Entry | None, *, intro_given: bool = False) -> str:
-        """Give the reason why the sitting ended. `header` opens a new journal."""
+    def load(self, rig: Rig) -> None:
+        rig.load(list(self.presenter.every_scene(self.task)), self._picture)
+
+    def play(self, rig: Rig, path: Path, *, intro_given: bool = False) -> str:
+        """Give the reason why the sitting ended."""
         options, presenter = self._options, self.presenter
-        rig.load(list(presenter.every_scene(self.task)), self._picture)
         # With no window nobody is playing, and waiting for the disk would take most of the time.
         with closing(Journal(path, durable=options.window)) as journal:
             stage = Stage(rig.ports, journal, options.site, presenter.stop_question())
@@ -95,8 +97,6 @@ class Sitting:
             reason = "an unexpected error"
             try:
                 with _signals_interrupt(stage), rig.hurry() as hurried:
-                    if header:
-                        journal.append("session", **header)
                     site = options.site.model_dump(mode="json")
                     about = rig.about | self._about | {"raised_priority": hurried}
                     journal.append(

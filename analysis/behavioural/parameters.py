@@ -9,6 +9,7 @@ from ...config.errors import InputError
 from ..cohort import SESSION_KEYS, Cohort
 from ..loading.cells import listing
 from ..loading.sessions import session_name
+from ..provenance import session_fingerprints
 from ..tables import read_result
 
 # The group is left out, since it may have come from a participants table that the fit did not have.
@@ -52,7 +53,7 @@ def parameter_table(
         raise InputError(
             "--fit holds none of these sessions. Give it the same input and --key as the fit had."
         )
-    _refuse_other_data(cohort, evidence)
+    _refuse_other_data(cohort, evidence, fitted)
     name = _winner(evidence, seed, notes) if model is None else str(model)
     rows = fitted[fitted["model"].astype(str) == name].merge(sessions[_MATCH_ON])
     if rows.empty and model is not None:
@@ -79,18 +80,43 @@ def parameter_table(
     return name, table, names
 
 
-def _refuse_other_data(cohort: Cohort, evidence: pd.DataFrame) -> None:
-    """IDs such as 001 recur from study to study, so the sessions' lengths must match too."""
+def _refuse_other_data(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFrame) -> None:
+    """IDs such as 001 recur from study to study, so each session's trials must be those that were fitted."""
     if "task" in evidence and set(evidence["task"]) != {cohort.task}:
         raise InputError(
             f"--fit is of the {listing(evidence['task'].unique())} task, but the input is of {cohort.task}."
         )
-    if "n_trials" not in evidence:
-        return
-    both = evidence[[*_MATCH_ON, "n_trials"]].merge(cohort.sessions, on=_MATCH_ON, suffixes=("_fitted", ""))
-    fitted = both["n_trials_fitted"]
-    other = both[(fitted != both["n_trials"]) & (fitted != both["n_trials"] - both["n_missed"])]
+    sessions = cohort.sessions[_MATCH_ON].assign(own=session_fingerprints(cohort), row=cohort.sessions.index)
+    if "fingerprint" in evidence and "fingerprint" in fitted:
+        both = pd.concat([evidence, fitted]).merge(sessions)
+        other = both[both["fingerprint"] != both["own"]]
+    else:
+        other = _other_likelihoods(cohort, evidence.merge(sessions), fitted)
     if len(other):
         raise InputError(
-            f"--fit is of other data: {session_name(other.iloc[0])} has another number of trials there."
+            f"--fit is of other data: {session_name(other.iloc[0])} had other trials there. Run `fit` again."
         )
+
+
+def _other_likelihoods(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFrame) -> pd.DataFrame:
+    """Version 0.1 saved no fingerprints. Its likelihood at each peak shows which trials it fitted."""
+    from ..coding import code_trials
+    from ..models import choose_models
+    from ..playing import replay
+
+    names = [name for name in fitted["model"].astype(str).unique() if name.isdigit()]
+    if not names or "map" not in fitted or "log_likelihood" not in evidence:
+        raise InputError("--fit does not say which trials it was fitted to. Run `fit` again.")
+    (model,), coded = choose_models(cohort.task, names[0]), code_trials(cohort)
+    peaks = fitted[fitted["model"].astype(str) == model.name].pivot(
+        index=_MATCH_ON, columns="parameter", values="map"
+    )
+    rows = evidence[evidence["model"].astype(str) == model.name].join(peaks, on=_MATCH_ON)
+    replayed = [
+        sum(
+            trial["log_probability"]
+            for trial in replay(model, {name: row[name] for name in model.parameters}, coded, row["row"])
+        )
+        for _, row in rows.iterrows()
+    ]
+    return rows[~((rows["log_likelihood"] - replayed).abs() < 1e-3)]

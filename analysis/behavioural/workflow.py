@@ -12,6 +12,7 @@ from ..design import Reference
 from ..loading import Inputs, as_cohort, input_files
 from ..loading.cells import counted, listing
 from ..loading.sessions import session_name
+from ..provenance import provenance
 from ..tables import Result
 from .covariates import Covariates, Names
 from .findings import ALPHA, Findings
@@ -116,6 +117,16 @@ def behaviour(
         name,
         notes=(*notes, *findings.notes()),
         inputs=input_files(cohort),
+        provenance=provenance(
+            cohort,
+            reference=reference,
+            model=name,
+            correlate=correlate,
+            split=split,
+            subset=subset,
+            perseveration=perseveration,
+            seed=seed,
+        ),
     )
     result.save(out)
     return result

@@ -63,6 +63,12 @@ def _loading_options(
     complete_only: Annotated[
         bool, _option("--complete-only", None, "Leave out sessions that were not finished.")
     ] = False,
+    include_closed: Annotated[
+        bool, _option("--include-closed", None, "Keep sessions that were closed or set aside.")
+    ] = False,
+    pool_designs: Annotated[
+        bool, _option("--pool-designs", None, "Analyse sessions of different designs together.")
+    ] = False,
 ) -> None:
     """Only its signature is used: these are `load`'s keywords."""
 
@@ -91,11 +97,15 @@ def with_cohort(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(inputs: list[Path], **given: Any) -> None:
+        from ..folders import ResultFolder
         from ..loading import describe, load
+        from ..provenance import data_fingerprint
 
         cohort = load(inputs, **{name: given.pop(name) for name in loading})
         say(describe(cohort))
         command(cohort, **given)
+        if others := ResultFolder(given["out"]).made_from_other_data(data_fingerprint(cohort)):
+            say(f"WARNING: {given['out']} also holds results of other data: {', '.join(others)}.")
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [

@@ -8,10 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from ...config.writing import content_of
+from ..cohort import damage_notes
+from ..folders import ResultFolder
 from ..inference.random_effects import null_log_marginal, variational
 from ..inference.random_effects_exact import exact
 from ..loading.people import SideTable
 from ..models import families
+from ..provenance import Provenance, provenance
 from ..tables import Result
 from .evidence import Evidence, Models, read_evidence
 from .verdict import remains, verdict
@@ -102,6 +106,15 @@ def _shared_frequencies(pooled: pd.DataFrame, by_group: pd.DataFrame, names: lis
     return pd.DataFrame(rows, columns=_SHARED_COLUMNS).assign(origin=pooled["origin"].iloc[0])
 
 
+def _origin_of(fit: Any) -> tuple[Provenance, list[str]]:
+    """The data that a fit was made from, and the damage in them, where the fit says so."""
+    source, notes = (fit.provenance, list(fit.notes)) if isinstance(fit, Result) else ({}, [])
+    if isinstance(fit, str | Path) and Path(fit).is_dir():
+        source = ResultFolder(fit).sources().get("fit", {})
+        notes = (content_of(Path(fit) / "fit_notes.txt") or b"").decode(errors="replace").splitlines()
+    return {key: source[key] for key in ("data", "reading") if key in source}, damage_notes(notes)
+
+
 def compare(
     fit: Any,
     out: str | Path | None = None,
@@ -128,7 +141,8 @@ def compare(
     )
     shared = _shared_frequencies(pooled, by_group, list(evidence.groups))
     left = pooled[(pooled["method"] == "exact") & (pooled["partition"] == "model") & pooled["remains"]]
-    notes = list(evidence.notes)
+    source, damage = _origin_of(fit)
+    notes = [*damage, *evidence.notes]
     if evidence.task == "wager" and pooled["partition"].nunique() == 1:
         notes.append(
             "No families are compared, as some of these models belong to none. Leave those out with --models."
@@ -143,6 +157,14 @@ def compare(
         tuple(left.sort_values("exceedance", ascending=False, kind="stable")["member"]),
         notes=tuple(notes),
         inputs=evidence.files,
+        provenance=source
+        | provenance(
+            None,
+            evidence=pd.DataFrame(evidence.values),
+            models=evidence.models,
+            participants=participants,
+            seed=seed,
+        ),
     )
     result.save(out)
     return result

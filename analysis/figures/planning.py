@@ -73,11 +73,11 @@ def save_recovery_figures(recovery: Recovery, out: Path) -> None:
     if len(names) > _MOST_SCATTERED_MODELS:
         names = [PAPERS_WINNER["wager"] if PAPERS_WINNER["wager"] in names else names[-1]]
     for name in names:
-        save_figure(recovery_figure(recovery, name), out / f"recovery_{name}")
+        save_figure(recovery_figure(recovery, name), out, f"recovery_{name}")
     single = recovery.confusion["partition"] == "model"
     for stem, rows in (("confusion", single), ("confusion_families", ~single)):
         if rows.sum() > 1:
-            save_figure(confusion_figure(recovery.confusion[rows]), out / stem)
+            save_figure(confusion_figure(recovery.confusion[rows]), out, stem)
 
 
 @styled()
@@ -105,4 +105,4 @@ def save_power_figure(power: Power, out: Path) -> None:
         ax.set_ylabel("Power, with 95% interval" if effect else "False-positive rate")
     axes[0].legend()
     figure.suptitle(f"Model {table['model'].iloc[0]}, {table['analysis'].iloc[0]} analysis (simulated)")
-    save_figure(figure, out / "power")
+    save_figure(figure, out, "power")

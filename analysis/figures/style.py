@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from ...config.writing import replacing
+from ..folders import ResultFolder
 
 # Okabe and Ito's palette. Markers differ too, so that nothing rests on colour alone.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -46,7 +46,7 @@ def panels(count: int, columns: int, size: tuple[float, float] = (2.4, 2.3)) -> 
     return figure, axes[:count]
 
 
-def save_figure(figure: Figure, stem: Path, formats: tuple[str, ...] = ("svg", "png")) -> None:
+def save_figure(figure: Figure, out: Path, stem: str, formats: tuple[str, ...] = ("svg", "png")) -> None:
     for kind in formats:
-        with styled(), replacing(stem.with_name(f"{stem.name}.{kind}")) as partial:
+        with styled(), ResultFolder(out).replacing(f"{stem}.{kind}") as partial:
             figure.savefig(partial, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)

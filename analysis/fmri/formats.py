@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.io import savemat
 
-from ...config.writing import replacing
+from ..folders import ResultFolder
 from ..inference.priors import Array
-from ..tables import write_table, write_text
+from ..tables import table_text
 from .events import Condition
 
 
@@ -47,19 +47,19 @@ def _spm_variables(conditions: Sequence[Condition]) -> dict[str, Array]:
 
 
 def write_run(
-    out: Path,
+    out: ResultFolder,
     stem: str,
     conditions: Sequence[Condition],
     regressors: Mapping[str, Array],
     table: pd.DataFrame,
-) -> None:
-    write_table(table, out / "nilearn" / f"{stem}_events.tsv")
-    # Files of an earlier model would otherwise pass for this one's.
-    for stale in (out / "fsl" / stem).glob("*.txt"):
-        stale.unlink()
+) -> list[Path]:
+    """Gives the files among this run's for FSL that are not ours."""
+    out.write_text(f"nilearn/{stem}_events.tsv", table_text(table))
     for name, rows in regressors.items():
         # FSL wants the same files for every run, and takes a row of zeros as an empty one.
         lines = ["\t".join(map(repr, row)) + "\n" for row in rows.tolist() or [[0, 0, 0]]]
-        write_text("".join(lines), out / "fsl" / stem / f"{name}.txt")
-    with replacing(out / "spm" / f"{stem}.mat") as partial, partial.open("wb") as file:
+        out.write_text(f"fsl/{stem}/{name}.txt", "".join(lines))
+    with out.replacing(f"spm/{stem}.mat") as partial, partial.open("wb") as file:
         savemat(file, _spm_variables(conditions), oned_as="column")
+    # Files of an earlier model would otherwise pass for this one's.
+    return out.retire(path for path in (out.path / "fsl" / stem).glob("*.txt") if path.stem not in regressors)

@@ -12,11 +12,14 @@ from ..binding import bind
 from ..coding import CodedTrials, code_trials
 from ..cohort import SESSION_KEYS, Cohort
 from ..fitting import fit
+from ..folders import ResultFolder
 from ..loading import Inputs, as_cohort, input_files
+from ..loading.cells import listing
 from ..models import Model, ModelChoices
 from ..models.own import blaming
 from ..playing import replay
 from ..pooling import FIT_KEYS, Hierarchy, hierarchy
+from ..provenance import data_fingerprint, provenance
 from ..simulation import one_model
 from ..tables import Result
 from ..workers import Progress, quiet
@@ -59,10 +62,7 @@ def _parameters(
             )
         rows = pooled.session_parameters
         rows = rows[(rows[FIT_KEYS] == list(key)).all(axis=1)]
-        if (
-            rows[SESSION_KEYS][:: len(model.parameters)].values.tolist()
-            != cohort.sessions[SESSION_KEYS].values.tolist()
-        ):
+        if pooled.provenance["data"] != data_fingerprint(cohort):
             raise InputError("`pooled_fit` was fitted to other sessions than these.")
         if rows["converged"].all():
             return rows[kept].assign(source=source)
@@ -121,19 +121,29 @@ def regressors(
         cohort, chosen, parameters, pooled_fit, notes, out, seed=seed, jobs=jobs, progress=progress
     )
     variables, trials = _variables(chosen, coded, used), cohort.trials.reset_index(drop=True)
-    events, checks = {}, []
+    events, checks, others = {}, [], []
+    folder = None if out is None else ResultFolder(out)
     for session, record in cohort.records.items():
         own = variables.iloc[coded.starts[session] : coded.starts[session + 1]]
         own = own.set_axis(trials["trial"].to_numpy()[own.index])
         for run in record.runs:
+            if run.damaged:
+                notes.append(f"{run.stem} has no regressors, as its journal is damaged there.")
+                continue
             labels = {**cohort.sessions.loc[session, SESSION_KEYS], "run": run.number}
             conditions = run_conditions(run.events, own)
             run.forget()
             series = columns(conditions)
             events[run.stem] = nilearn_table(series)
             checks += [labels | row for row in collinearity(series)]
-            if out is not None:
-                write_run(Path(out), run.stem, conditions, series, events[run.stem])
+            if folder:
+                others += write_run(folder, run.stem, conditions, series, events[run.stem])
+    if folder:
+        tables = (folder.path / "nilearn").glob("*_events.tsv")
+        others += [path for path in tables if path.name.removesuffix("_events.tsv") not in events]
+        if others:
+            names = (path.relative_to(folder.path).as_posix() for path in sorted(others))
+            notes.append(f"Left in the folder, but not of this result: {listing(names, 20, width=120)}.")
     if without := len(cohort.sessions) - len(cohort.records):
         notes.append(
             f"{without} sessions come from plain tables, with no onsets. They are only in trialwise.tsv."
@@ -151,6 +161,13 @@ def regressors(
         events=events,
         notes=tuple(notes),
         inputs=input_files(cohort),
+        provenance=provenance(
+            cohort,
+            model=chosen,
+            parameters=parameters,
+            seed=seed,
+            shifts={each.stem: each.shifts or None for each in cohort.records.values()},
+        ),
     )
     result.save(out)
     return result

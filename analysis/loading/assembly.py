@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ...config.errors import InputError
+from ...config.names import is_set_aside
 from ..cohort import ABSENT, SESSION_KEYS, Cohort
 from ..design import natural_order
 from . import limits
 from .cells import counted, listing
 from .choices import find_task, read_choices
 from .columns import TASKS, Layout, one_of
-from .inputs import Inputs, gather
+from .datasets import check_designs
+from .inputs import Found, Inputs, gather
 from .people import Exclude, SideTable, excluded, exclusion_files, read_key, read_participants, settle_groups
 from .rows import Rows
-from .sessions import check_names, find_sessions, put_in_order, refuse_fragments, session_name
+from .sessions import check_names, find_sessions, first_rows, put_in_order, refuse_fragments, session_name
 from .trials import build_trials
 
 
@@ -33,13 +35,20 @@ def input_files(cohort: Cohort) -> tuple[Path, ...]:
 
 
 def _reasons_to_leave_out(
-    sessions: pd.DataFrame, exclude: Exclude | None, origin: str | None, complete_only: bool
+    sessions: pd.DataFrame,
+    exclude: Exclude | None,
+    origin: str | None,
+    complete_only: bool,
+    include_closed: bool,
 ) -> dict[int, str]:
     reasons = dict.fromkeys(
         sessions.index[sessions["n_missed"] == sessions["n_trials"]], "no trial was played"
     )
     if complete_only:
         reasons |= dict.fromkeys(sessions.index[~sessions["complete"]], "the session is incomplete")
+    if not include_closed:
+        reasons |= dict.fromkeys(sessions.index[sessions["session"].map(is_set_aside)], "it was set aside")
+        reasons |= {row: why for row, why in sessions["closed"].items() if why}
     if origin:
         others = sessions.loc[sessions["origin"] != origin, "origin"]
         reasons |= {row: f"its origin is {other}, not {origin}" for row, other in others.items()}
@@ -56,14 +65,17 @@ def _refuse_mixed_origins(sessions: pd.DataFrame) -> None:
 
 
 def _participants(
-    sessions: pd.DataFrame, given: SideTable | None, found: list[Path], layout: Layout
+    sessions: pd.DataFrame, given: SideTable | None, found: Found, layout: Layout
 ) -> pd.DataFrame:
-    """A table that the user gave must list everyone. One found in a folder must list that folder's people."""
+    """A table that the user gave must list everyone. One found in a folder must list that folder's people.
+
+    In our own datasets it need not: a session that was killed has no row yet.
+    """
     covered = sessions
-    if given is None and found:
-        folders = {path.parent for path in found}
+    if given is None:
+        folders = {path.parent for path in found.participant_tables} - set(found.datasets)
         covered = sessions[[not folders.isdisjoint(Path(source).parents) for source in sessions["source"]]]
-    tables = found if given is None else [given]
+    tables = found.participant_tables if given is None else [given]
     ids, required = (table["participant"].unique().tolist() for table in (sessions, covered))
     return read_participants(tables, ids, required, layout.named.get("participant"))
 
@@ -81,8 +93,11 @@ def load(
     exclude: Exclude | None = None,
     origin: str | None = None,
     complete_only: bool = False,
+    include_closed: bool = False,
+    pool_designs: bool = False,
 ) -> Cohort:
     """Read datasets, plain tables, folders of them or a data frame. docs/tables.md describes each option."""
+    reading = {name: value for name, value in locals().items() if name != "inputs" and value is not False}
     task = one_of(task, TASKS, "--task")
     origin = one_of(origin, ["people", "autopilot", "simulated"], "--origin")
     if options is not None and not 2 <= options <= limits.OPTIONS:
@@ -101,12 +116,9 @@ def load(
         meaning = read_key(key, sessions.loc[sessions["condition"] != ABSENT, "condition"].unique())
         sessions["condition"] = [meaning.get(code, code) for code in sessions["condition"]]
 
-    reasons = _reasons_to_leave_out(sessions, exclude, origin, complete_only)
+    reasons = _reasons_to_leave_out(sessions, exclude, origin, complete_only, include_closed)
     left_out = [(*sessions.loc[row, SESSION_KEYS], reason) for row, reason in sorted(reasons.items())]
-    left_out += [
-        (*(getattr(record, name) or ABSENT for name in SESSION_KEYS), "no trial was played")
-        for record in found.empty_records
-    ]
+    left_out += [tuple(cell or ABSENT for cell in row) for row in found.absent]
     exclusions = pd.DataFrame(left_out, columns=[*SESSION_KEYS, "reason"])
     notes += [f"Left out {session_name(row)}: {row['reason']}." for _, row in exclusions.iterrows()]
     if len(reasons) == len(sessions):
@@ -126,9 +138,11 @@ def load(
     task_name = find_task(rows, task)
     if task_name == "wager" and options not in (None, 2):
         raise InputError(f"--options is {options}, but the wager task has two.")
+    owners = [rows.sources[number].record for number in rows.source[first_rows(index)]]
+    notes += check_designs(list(filter(None, owners)), pool_designs)
     check_names(sessions)
     refuse_fragments(rows, index, sessions)
-    people = _participants(sessions, participants, found.participant_tables, layout)
+    people = _participants(sessions, participants, found, layout)
     settle_groups(sessions, people)
     rows, index = put_in_order(rows, index, sessions, notes)
     trials, n_options = build_trials(rows, index, sessions, task_name, options, win, notes)
@@ -137,7 +151,6 @@ def load(
         f"Incomplete, after {counted(session['n_trials'], 'trial')}: {session_name(session)}."
         for _, session in sessions[~sessions["complete"]].iterrows()
     ]
-    owners = (rows.sources[number] for number in rows.source[np.searchsorted(index, sessions.index)])
     return LoadedCohort(
         task=task_name,
         trials=trials,
@@ -146,8 +159,9 @@ def load(
         n_options=n_options,
         origin=sessions["origin"].iloc[0],
         exclusions=exclusions,
-        records={row: source.record for row, source in enumerate(owners) if source.record},
+        records={row: record for row, record in enumerate(owners) if record},
         notes=tuple(notes),
+        reading=reading,
         files=tuple(found.files),
     )
 

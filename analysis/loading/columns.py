@@ -20,7 +20,7 @@ _HEADINGS = {
     "trial": ["trial", "trialnumber", "trialnum", "trialno", "trialnr", "trialindex"],
     "response_time": ["responsetime", "reactiontime", "rt"],
     **{name: [plain(name)] for name in ("choice", "outcome", "cue", "good_cue", "phase", "role")},
-    **{name: [name] for name in ("run", "block", "condition", "group", "origin", "complete")},
+    **{name: [name] for name in ("run", "block", "condition", "group", "origin", "complete", "closed")},
 }
 _LOOP_COUNTER = re.compile(r".+\.thisN", re.IGNORECASE)
 TASKS = ["three-choice", "wager"]

@@ -8,14 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...config.errors import InputError
-from ..cohort import ABSENT, SESSION_KEYS
+from ...config.writing import content_of
+from ..cohort import damage_notes
 from . import limits
 from .cells import listing
 from .columns import Layout, frame_table
+from .datasets import is_dataset, read_sessions, refuse_twins
 from .reading import plain
 from .rows import Source
 
@@ -25,7 +26,6 @@ _TABLE = re.compile(r".*\.((csv|tsv|txt|dat|tab)(\.gz)?|xlsx?|ods)", re.IGNORECA
 _NEVER_TRIALS = re.compile(
     r"(readme|licen[sc]e|changes|changelog)\b.*|.*_(notes\.txt|(scans|sessions)\.tsv)", re.I
 )
-_JOURNAL_COLUMNS = ["trial", "choice", "outcome", "cue", "good_cue", "phase", "role", "run", "response_time"]
 
 
 @dataclass
@@ -34,21 +34,14 @@ class Found:
     participant_tables: list[Path] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    # Sessions that were started, but hold no trial.
-    empty_records: list[Any] = field(default_factory=list)
-
-
-def _is_dataset(folder: Path) -> bool:
-    if not (folder / "sourcedata").is_dir():
-        return False
-    from ...experiment.records import is_dataset
-
-    return is_dataset(folder)
+    datasets: list[Path] = field(default_factory=list)
+    # The keys of each session that was started but holds no trial, and the reason.
+    absent: list[tuple[Any, ...]] = field(default_factory=list)
 
 
 def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Files, and datasets of ours as wholes."""
-    if _is_dataset(folder):
+    if is_dataset(folder):
         yield folder
         return
     try:
@@ -106,27 +99,13 @@ def _list(given: list[Path], found: Found, side_tables: set[Path]) -> dict[Path,
     return paths
 
 
-def _journal_source(record: Any) -> Source:
-    size = len(record.trials)
-    present = [name for name in _JOURNAL_COLUMNS if name in record.trials[0]]
-    columns = {name: np.array([row.get(name) for row in record.trials], object) for name in present}
-    for name in [*SESSION_KEYS, "origin"]:
-        value = getattr(record, name)
-        if value not in (None, "", ABSENT):
-            columns[name] = np.full(size, value, object)
-    return Source(str(record.path), columns, np.arange(1, size + 1), "trial", record)
-
-
 def _add_dataset(folder: Path, task: str | None, found: Found) -> None:
-    from ...experiment.records import read_dataset
-
-    records = read_dataset(folder)
-    wanted = [record for record in records if task in (None, record.task)]
-    if len(wanted) < len(records):
-        found.notes.append(f"{folder}: the sessions of the other task are left out.")
-    found.sources += [_journal_source(record) for record in wanted if len(record.trials)]
-    found.empty_records += [record for record in wanted if not len(record.trials)]
-    if (folder / "participants.tsv").is_file():
+    sources, absent, notes = read_sessions(folder, task)
+    found.sources += sources
+    found.absent += absent
+    found.notes[:0] = notes
+    found.datasets.append(folder)
+    if (content_of(folder / "participants.tsv") or b"").strip(b"\0 \r\n"):
         found.participant_tables.append(folder / "participants.tsv")
 
 
@@ -161,6 +140,8 @@ def gather(inputs: Inputs, layout: Layout, task: str | None, side_tables: list[P
             raise InputError(f"{path} is a copy of {twin}: the same file is given twice.")
     if not found.sources:
         names = listing(given) or "The input"
-        raise InputError(f"{names}: there are no trials" + (f" of the {task} task." if task else "."))
+        cause = f"{names}: there are no trials" + (f" of the {task} task." if task else ".")
+        raise InputError("\n".join([cause, *damage_notes(found.notes)]))
+    refuse_twins(found.sources)
     found.files += found.participant_tables
     return found

@@ -83,13 +83,19 @@ def find_sessions(rows: Rows) -> tuple[np.ndarray, pd.DataFrame]:
     }
     sources = [rows.sources[number] for number in rows.source[first]]
     table["source"] = [source.name for source in sources]
-    complete = np.array([source.record is None or source.record.complete for source in sources])
-    if "complete" in rows.columns:
-        # The tables that we export say it; in another table the word could mean anything.
-        marks = labels(rows.columns["complete"][first])
-        unfinished = lookup(marks, (plain(mark) in ("0", "false") for mark in marks.categories), False)
-        complete &= ~(unfinished & (keys["origin"].codes[first] >= 0))
-    table["complete"] = complete
+
+    def marked(name: str, marks: tuple[str, ...]) -> np.ndarray:
+        """The tables that we export say it; in another table the word could mean anything."""
+        cells = labels(rows.columns[name][first]) if name in rows.columns else nothing[first]
+        found = lookup(cells, (plain(cell) in marks for cell in cells.categories), False)
+        return found & (keys["origin"].codes[first] >= 0)
+
+    records = [source.record for source in sources]
+    table["complete"] = ~marked("complete", ("0", "false")) & [not each or each.complete for each in records]
+    table["closed"] = [
+        f"it was closed ({record.closed})" if record and record.closed else "it was closed" * bool(closed)
+        for record, closed in zip(records, marked("closed", ("1", "true")), strict=True)
+    ]
     return index, pd.DataFrame(table)
 
 

@@ -1,6 +1,6 @@
 """What was understood, in words."""
 
-from ..cohort import ABSENT, Cohort
+from ..cohort import ABSENT, Cohort, damage_notes
 from .cells import counted, listing
 
 _MOST_NOTES = 20
@@ -36,7 +36,9 @@ def describe(cohort: Cohort) -> str:
             )
     if cohort.origin != "people":
         lines.append(f"Origin: {cohort.origin}. These are not people's data.")
-    lines += [f"Note: {note}" for note in cohort.notes[:_MOST_NOTES]]
-    if len(cohort.notes) > _MOST_NOTES:
-        lines.append(f"And {counted(len(cohort.notes) - _MOST_NOTES, 'more note')}.")
+    damage = damage_notes(cohort.notes)
+    notes = [note for note in cohort.notes if note not in damage]
+    lines += [f"WARNING: {note}" for note in damage] + [f"Note: {note}" for note in notes[:_MOST_NOTES]]
+    if len(notes) > _MOST_NOTES:
+        lines.append(f"And {counted(len(notes) - _MOST_NOTES, 'more note')}.")
     return "\n".join(lines)

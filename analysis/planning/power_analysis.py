@@ -17,6 +17,7 @@ from ..cohort import SESSION_KEYS, Cohort
 from ..fitting import fit
 from ..models import Model, ModelChoices
 from ..population import Population, checked_mean, population
+from ..provenance import provenance
 from ..simulation import StudyChoice, as_study, one_model, played_cohort
 from ..tables import Result
 from ..workers import Progress, quiet
@@ -170,7 +171,23 @@ def power(
         ]
     rows = run_jobs(work, out, jobs, scheduler, progress)
     labels = {"model": player.name, "between": between, "analysis": analysis, "origin": "simulated"}
-    result = Power(pd.DataFrame(_power_rows(rows, effects)).assign(**labels), rows.assign(**labels))
+    result = Power(
+        pd.DataFrame(_power_rows(rows, effects)).assign(**labels),
+        rows.assign(**labels),
+        provenance=provenance(
+            None,
+            study=study,
+            effect=effects,
+            people=people,
+            trials=trials,
+            studies=studies,
+            means=means,
+            sd_people=sd_people,
+            sd_sessions=sd_sessions,
+            seed=seed,
+            **labels,
+        ),
+    )
     result.save(out)
     if out is not None:
         from ..figures.planning import save_power_figure

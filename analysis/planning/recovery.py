@@ -15,6 +15,7 @@ from ..cohort import SESSION_KEYS
 from ..fitting import Fit, fit, read_parameters
 from ..models import Model, ModelChoices, choose_models, families
 from ..population import Visit
+from ..provenance import provenance
 from ..simulation import StudyChoice, as_study, played_cohort
 from ..tables import Result
 from ..workers import Progress, quiet
@@ -173,7 +174,11 @@ def recover(
     ]
     source = "the priors" if fitted is None else "the fitted sessions"
     note = f"{people} simulated players of each model, {study.n_trials} trials each, drawn from {source}."
-    result = Recovery(*(table.assign(origin="simulated") for table in tables), notes=(note,))
+    result = Recovery(
+        *(table.assign(origin="simulated") for table in tables),
+        notes=(note,),
+        provenance=provenance(None, study=study, models=chosen, people=people, from_fit=fitted, seed=seed),
+    )
     result.save(out)
     if out is not None:
         from ..figures.planning import save_recovery_figures

@@ -20,6 +20,7 @@ from ..kernels.likelihood import Likelihood
 from ..loading import Inputs, as_cohort, input_files
 from ..models import PAPERS_WINNER, ModelChoices, choose_models
 from ..models.three_choice import Kanen
+from ..provenance import provenance
 from ..tables import Result
 from ..workers import Progress, count_cores, quiet
 from . import summaries
@@ -259,6 +260,15 @@ def hierarchy(
         draws={specification.key: posterior for specification, posterior in fits},
         notes=tuple(dict.fromkeys(notes)),
         inputs=input_files(cohort),
+        provenance=provenance(
+            cohort,
+            fits=[each.title for each in plan],
+            reference=reference,
+            priors=priors,
+            evidence=evidence,
+            effort=effort,
+            seed=seed,
+        ),
     )
     result.save(out)
     return result

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..folders import ResultFolder
 from ..population import KANEN_MEANS
 from ..simulation import simulate
-from ..tables import read_result, write_table
+from ..tables import read_result, table_text
 from ..workers import Progress, quiet
 from .workflow import Report, report
 
@@ -88,7 +89,8 @@ def demo(
         griffin, "wager", seed, people=GRIFFIN_PEOPLE, means=GRIFFIN_MEANS, miss_rate=0.01, progress=progress
     )
     scores = griffin / "simulated_clinical_scores.tsv"
-    write_table(clinical_scores(read_result(data / "sourcedata" / "simulated_parameters.tsv"), seed), scores)
+    truth = read_result(data / "sourcedata" / "simulated_parameters.tsv")
+    ResultFolder(griffin).write_text(scores.name, table_text(clinical_scores(truth, seed)))
     reports["wager"] = report(
         data, griffin / "results", participants=scores, preface=_GRIFFIN_PREFACE, **running
     )

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from ...config import InputError
 from ..figures.parts import finish
 from ..figures.style import save_figure
-from ..tables import write_text
+from ..folders import ResultFolder
 
 PAGE_NAME = "report.html"
 _SIGNATURE = b'<meta name="generator" content="Volteface'
@@ -111,7 +111,7 @@ class Page:
         path = self.out / "figures" / f"{name}.svg"
         # Text stays text: a journal can edit it, and the reader's fonts show any script.
         with matplotlib.rc_context({"svg.fonttype": "none"}):
-            save_figure(figure, path.with_suffix(""), ("svg",))
+            save_figure(figure, self.out, f"figures/{name}", ("svg",))
         self.figures.append(path)
         image = base64.b64encode(path.read_bytes()).decode()
         self._add(
@@ -128,5 +128,5 @@ class Page:
         )
         sections = [section for section in self.sections if section["blocks"]]
         html = environment.get_template(PAGE_NAME).render(sections=sections, origin=self.origin, **context)
-        write_text(html, self.out / PAGE_NAME)
+        ResultFolder(self.out).write_text(PAGE_NAME, html)
         return self.out / PAGE_NAME

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..behavioural import Behaviour
 from ..behavioural.covariates import Names
-from ..cohort import Cohort
+from ..cohort import Cohort, damage_notes
 from ..comparison import Comparison
 from ..design import Reference
 from ..fitting import Fit
@@ -20,6 +20,7 @@ from ..loading.cells import counted, listing
 from ..models import ModelChoices
 from ..planning import Recovery
 from ..pooling import Hierarchy
+from ..provenance import provenance
 from ..simulation import StudyChoice
 from ..tables import Result
 from ..workers import Progress, quiet
@@ -164,6 +165,16 @@ def report(
         page=out / PAGE_NAME,
         notes=tuple(notes),
         inputs=input_files(cohort),
+        provenance=provenance(
+            cohort,
+            models=list(done.models),
+            model=done.model,
+            reference=reference,
+            study=done.study,
+            players=players,
+            seed=seed,
+            **tests,
+        ),
     )
     result.save(out)
     players_were = "person" if cohort.origin == "people" else f"{cohort.origin} player"
@@ -178,6 +189,7 @@ def report(
             f"{', '.join(counted(*size) for size in sizes)}. Volteface {version('volteface')}, seed {seed}."
         ),
         preface=preface,
+        damage=[without_folders(note, files) for note in damage_notes(cohort.notes)],
         findings=found,
         trust=MEANINGS,
         version=version("volteface"),

@@ -10,14 +10,16 @@ from platformdirs import user_config_path
 
 from ...config import InputError, load_study
 from ...config.site import Site, load_site
+from ...config.writing import write_whole
 from ..devices.serial_line import ports_present
 from ..devices.wiring import serial_links
 from ..management.enrolment import Request, SettingsChanged, enrol
-from ..management.sheet import Sheet
+from ..management.plans import checked_sheet
 from ..management.slips import next_session
-from ..records import SessionRecord, read_dataset
-from ..records.layout import journal_paths
-from ..records.tables import write_json
+from ..records.dataset import Dataset, survey
+from ..records.layout import session_files
+from ..records.receipts import receipt_paths
+from ..records.tables import json_bytes
 
 # Not the group: one left over from the last person would be a slip that nothing could catch.
 _REMEMBERED = ("study", "site", "data", "port", "tr")
@@ -87,31 +89,35 @@ def remember(choices: Choices) -> None:
         name: str(Path(values[name]).absolute()) for name in ("study", "site") if Path(values[name]).is_file()
     }
     with suppress(OSError):
-        write_json(_memory(), values | files | {"data": str(choices.data_dir)})
+        write_whole(_memory(), json_bytes(values | files | {"data": str(choices.data_dir)}))
 
 
 class Adviser:
-    """Reads a data folder again only when its journals change, since it is asked at every keystroke."""
+    """Reads a data folder again only when its files change, since it is asked at every keystroke."""
 
     def __init__(self) -> None:
         self._seen: object = None
-        self._records: list[SessionRecord] = []
+        self._dataset = Dataset(Path())
 
-    def records(self, choices: Choices) -> list[SessionRecord]:
-        state = [(path, path.stat().st_size) for path in journal_paths(choices.data_dir)]
+    def dataset(self, choices: Choices) -> Dataset:
+        folder = choices.data_dir
+        state = (
+            folder,
+            [(path, path.stat().st_size) for path in (*session_files(folder), *receipt_paths(folder))],
+        )
         if state != self._seen:
-            self._records, self._seen = read_dataset(choices.data_dir), state
-        return self._records
+            self._dataset, self._seen = survey(folder), state
+        return self._dataset
 
     def proposal(self, choices: Choices) -> Choices:
         """With the participant's own group, and their unfinished or next session."""
         with suppress(InputError, OSError):
-            task, records = load_study(choices.study).task, self.records(choices)
+            task, records = load_study(choices.study).task, self.dataset(choices).records
             own = [record for record in records if record.participant == choices.participant]
-            unfinished = [record.session for record in own if record.task == task and not record.complete]
+            unfinished = [record.session for record in own if record.task == task and record.awaits_resuming]
             session = unfinished[-1] if unfinished else next_session(records, choices.participant, task)
             choices = replace(choices, session=session)
-            known = own[0] if own else Sheet(choices.data_dir).find(choices.participant)
+            known = own[0] if own else checked_sheet(self.dataset(choices)).find(choices.participant)
             if known:
                 choices = replace(choices, group=known.group or "")
         return choices
@@ -134,14 +140,20 @@ class Adviser:
     def _verdict(self, choices: Choices) -> Verdict:
         if not choices.data:
             raise InputError("Choose a data folder.")
-        task, site, records = load_study(choices.study).task, choices.settled_site(), self.records(choices)
+        task, site, records = (
+            load_study(choices.study).task,
+            choices.settled_site(),
+            self.dataset(choices).records,
+        )
         if site.scanner:
             _ = site.scanner.period
         for purpose, link in serial_links(site):
             if not link.port:
                 raise InputError(f"Enter the {purpose}'s port. {ports_present()}")
         if not choices.participant:
-            waiting = ", ".join(sorted({r.participant for r in records if not r.complete and r.task == task}))
+            waiting = ", ".join(
+                sorted({r.participant for r in records if r.awaits_resuming and r.task == task})
+            )
             return Verdict("Enter the participant's ID." + (f" Unfinished: {waiting}." if waiting else ""))
         who = (
             f"--participant={choices.participant}",
@@ -154,7 +166,7 @@ class Adviser:
                 choices.session,
                 task,
             )
-            if same and not record.complete:
+            if same and record.awaits_resuming:
                 played = f"{len(record.trials)} of {record.study.n_trials}"
                 return Verdict(
                     f"This session stopped after {played} trials.", resume=("resume", *who, f"--task={task}")
@@ -167,7 +179,7 @@ class Adviser:
             choices.group or None,
             accept_changes=choices.accept_changes,
         )
-        header = enrol(request, records, Sheet(choices.data_dir)).header
+        header = enrol(request, self.dataset(choices)).header
         seen = any(record.participant == choices.participant for record in records)
         facts = [task, "returning participant" if seen else "new participant", f"session {choices.session}"]
         facts += [f"condition {header['condition']}"] * bool(header["condition"])

@@ -1,59 +1,109 @@
-"""Puts right a session's ID, group or condition. The journal keeps the old values and gains the new."""
+"""Puts right a session's ID, group or condition, or closes it. The journal keeps the old values too."""
 
-from contextlib import ExitStack, closing, suppress
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
 from ...config import InputError
-from ..records import SessionRecord, read_dataset
-from ..records.bids import amend_participant, dataset_lock, derived_files, export_session
+from ..records import SessionRecord
+from ..records.dataset import Dataset
 from ..records.entries import Entry
-from ..records.journal import Journal, now_text
-from ..records.layout import check_label, journal_path, shifts_path
-from ..records.session import identity, read_session
-from .lookup import session_lock
+from ..records.journal import now_text
+from ..records.layout import check_label, dataset_lock, likeness, session_lock
+from ..records.session import stem_under
+from .lookup import Which, matching, only_one
+from .plans import checked_sheet, conflicts
+from .settling import Outcome, decide, open_dataset, settle
 from .sheet import Sheet
-from .slips import likeness, refuse_lookalike, settle_name
+from .slips import refuse_lookalike, settle_name
 
 
-def correct(data_dir: Path, record: SessionRecord, changes: dict[str, str], reason: str) -> list[str]:
+def correct(data_dir: Path, which: Which, changes: dict[str, str], reason: str, outcome: Outcome) -> None:
     """`changes` holds new values for any of participant, session, group and condition."""
-    with dataset_lock(data_dir), ExitStack() as locks:
-        others = [other for other in read_dataset(data_dir) if other.path != record.path]
-        sheet = Sheet(data_dir)
-        new = _new_identity(data_dir, record, changes, others, sheet)
-        # A person has one group, so a new one applies to all their sessions.
-        regrouped = [r for r in others if r.participant == new["participant"] and r.group != new["group"]]
-        edits = [
-            (record, new),
-            *((other, identity(vars(other)) | {"group": new["group"]}) for other in regrouped),
-        ]
-        paths = (record.path, _path(data_dir, record, new), *(other.path for other in regrouped))
-        for path in {likeness(path.name): path for path in paths}.values():
-            locks.enter_context(session_lock(data_dir, path))
-        for each, values in edits:
-            _rewrite(data_dir, each, values, reason)
-        amend_participant(data_dir, record.participant, record.group)
-        amend_participant(data_dir, new["participant"], new["group"])
-        notes = _amend_sheet(sheet, record, new, others)
-    old = identity(vars(record))
-    return [f"{key}: {old[key]} is now {new[key]}." for key in new if new[key] != old[key]] + notes
+    which.require_folder(data_dir)
+    with dataset_lock(data_dir):
+        dataset = open_dataset(data_dir, outcome)
+        try:
+            record = only_one(matching(dataset, which))
+            old, new = record.identity, _new_identity(dataset, record, changes)
+        except InputError:
+            if not (done := _already_corrected(dataset, which, changes, reason)):
+                raise
+            outcome.notes.append(f"That correction has been made. The session is {done.title}.")
+            return
+        dataset = _amend(dataset, record, new | {"reason": reason}, outcome)
+    outcome.notes += [f"{key}: {old[key]} is now {new[key]}." for key in new if new[key] != old[key]]
+    if conflict := conflicts(dataset, checked_sheet(dataset)).get(new["participant"]):
+        outcome.notes.append(conflict)
 
 
-def _path(data_dir: Path, record: SessionRecord, values: Entry) -> Path:
-    return journal_path(data_dir, values["participant"], values["session"], record.task)
+def close(data_dir: Path, which: Which, reason: str, outcome: Outcome) -> None:
+    which.require_folder(data_dir)
+    with dataset_lock(data_dir):
+        dataset = open_dataset(data_dir, outcome)
+        found = matching(dataset, which)
+        unfinished = [record for record in found if not record.complete]
+        if not unfinished:
+            raise InputError(f"Nothing to close: {found[-1].title} is complete.")
+        still_open = [record for record in unfinished if record.closed is None]
+        record = only_one([r for r in still_open if not r.set_aside] or still_open or unfinished[-1:])
+        if still_open:
+            _amend(dataset, record, record.identity | {"reason": reason, "closed": True}, outcome)
+    outcome.notes.append(
+        f"Closed: {record.title}, after {len(record.trials)} trials. It stays out of results."
+    )
 
 
-def _new_identity(
-    data_dir: Path, record: SessionRecord, changes: dict[str, str], others: list[SessionRecord], sheet: Sheet
-) -> Entry:
-    new, settings = identity(vars(record)), record.study.allocation
+def _amend(dataset: Dataset, record: SessionRecord, values: Entry, outcome: Outcome) -> Dataset:
+    data_dir = dataset.folder
+    if not values["reason"].strip():
+        raise InputError("--reason must say why.")
+    touched = [r for r in dataset.records if r is record or r.participant == values["participant"]]
+    _require_writable(data_dir, touched)
+    with ExitStack() as locks:
+        for stem in {likeness(stem_under(values, record.task)), *(likeness(each.stem) for each in touched)}:
+            locks.enter_context(session_lock(data_dir, stem))
+    # Tables from before there were receipts must be known as ours before they change.
+    uids = {each.uid for each in touched if not each.filing.receipt}
+    if uids:
+        record = settle(data_dir, outcome, lambda each: each.uid in uids).by_uid()[record.uid]
+    decide(data_dir, record, {"type": "correction", **values, "date": now_text()})
+    return settle(data_dir, outcome)
+
+
+def _require_writable(data_dir: Path, records: list[SessionRecord]) -> None:
+    files = [path for record in records for path in (record.path, *record.filing.derived)]
+    folders = {folder for path in files for folder in path.parents if folder.is_relative_to(data_dir)}
+    for path in (*(record.path for record in records), *sorted(folders)):
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only, so nothing was changed.")
+
+
+def _already_corrected(
+    dataset: Dataset, which: Which, changes: dict[str, str], reason: str
+) -> SessionRecord | None:
+    """Someone who saw a correction fail will give it again."""
+    for record in dataset.records:
+        if record.corrections and record.corrections[-1]["reason"] == reason and changes:
+            before, now = [record.header, *record.corrections][-2], record.identity
+            if which.fits(before["participant"], before["session"], record.task) and all(
+                (now[key] or "").casefold() == value.strip().casefold() for key, value in changes.items()
+            ):
+                return record
+    return None
+
+
+def _new_identity(dataset: Dataset, record: SessionRecord, changes: dict[str, str]) -> Entry:
+    new, settings, sheet = record.identity, record.study.allocation, Sheet(dataset.folder)
+    others = [other for other in dataset.records if other is not record]
     for key in ("participant", "session"):
         new[key] = check_label(key, changes.get(key) or new[key])
-        refuse_lookalike(key, new[key], (getattr(other, key) for other in others), data_dir)
+        refuse_lookalike(key, new[key], (getattr(other, key) for other in others), dataset.folder)
+    for other in dataset.sessions:
+        if other is not record and other.stem.casefold() == stem_under(new, record.task).casefold():
+            raise InputError(f"{dataset.folder} already holds {other.title}. Correct that one first.")
     theirs = [other for other in others if other.participant == new["participant"]]
     for other in theirs:
-        if (other.session, other.task) == (new["session"], record.task):
-            raise InputError(f"{other.path} already holds {other.title}. Correct that one first.")
         if other.origin != record.origin:
             raise InputError(f"The ID {other.participant} belongs to a session of {other.origin} origin.")
     rest = [each for each in sheet.assignments if each.participant != record.participant]
@@ -66,63 +116,8 @@ def _new_identity(
     if "condition" in changes:
         used = (other.condition for other in others)
         new["condition"] = settle_name("condition", changes["condition"], settings.conditions, used)
-    if new == identity(vars(record)):
+    if new == record.identity:
         raise InputError(
             "Nothing would change. Give --to-participant, --to-session, --to-group or --to-condition."
         )
     return new
-
-
-def _rewrite(data_dir: Path, record: SessionRecord, values: Entry, reason: str) -> None:
-    with closing(Journal(record.path)) as journal:
-        journal.append("correction", **values, date=now_text(), reason=reason)
-        journal.sync()
-    move_session(data_dir, record, _path(data_dir, record, values))
-
-
-def move_session(data_dir: Path, record: SessionRecord, target: Path) -> None:
-    """Move a journal to its corrected name, and make its tables anew."""
-    stale = derived_files(data_dir, record)
-    for path in stale:
-        path.unlink()
-    if target != record.path:
-        for source, destination in ((shifts_path(record.path), shifts_path(target)), (record.path, target)):
-            if source.exists():
-                destination.parent.mkdir(parents=True, exist_ok=True)
-                source.rename(destination)
-    for path in (*stale, record.path):
-        for folder in path.parents[:3]:
-            with suppress(OSError):
-                folder.rmdir()
-    moved = read_session(target)
-    assert moved is not None
-    export_session(data_dir, moved)
-
-
-def _amend_sheet(sheet: Sheet, record: SessionRecord, new: Entry, others: list[SessionRecord]) -> list[str]:
-    """A row made for the wrong ID follows its session, or goes if the right ID has one of its own."""
-    rows = {each.participant: each for each in sheet.assignments}
-    old = rows.get(record.participant)
-    abandoned = new["participant"] != record.participant and all(
-        r.participant != record.participant for r in others
-    )
-    if old and new["participant"] not in rows:
-        source = "autopilot" if record.origin == "autopilot" else "start"
-        rows[new["participant"]] = old._replace(participant=new["participant"], source=source)
-    if (
-        old
-        and abandoned
-        and (old.source != "ahead" or likeness(old.participant) == likeness(new["participant"]))
-    ):
-        del rows[record.participant]
-    notes = []
-    if row := rows.get(new["participant"]):
-        rows[row.participant] = row._replace(group=new["group"])
-        visit = int(new["session"]) - 1 if new["session"].isdigit() else -1
-        if 0 <= visit < len(row.order) and row.order[visit] != new["condition"]:
-            notes.append(
-                f"The session's condition is {new['condition']}, but {sheet.path} plans {row.order[visit]}. "
-                "Find out which was given, then use --to-condition or edit the sheet."
-            )
-        sheet.save(rows.values())
-    return notes

@@ -10,14 +10,17 @@ from ...config.study import load_study, study_path
 from ...config.texts import Texts, load_texts
 from ...stimuli.catalogue import Picture, faces, stimulus_pool
 from ..records import SessionRecord
+from ..records.dataset import Dataset
 from ..records.entries import Entry
 from ..records.journal import session_header
-from ..records.layout import check_label
+from ..records.layout import check_label, session_stem, stem_of
 from ..tasks import TASKS
 from ..tasks.chance import shuffled, stream
 from .allocation import Assignment, assign
+from .plans import checked_sheet, plan_of, visit_index
+from .settling import was_cut_off
 from .sheet import Sheet
-from .slips import changed_settings, next_session, refuse_lookalike, settle_group, settle_name
+from .slips import changed_settings, changed_texts, next_session, refuse_lookalike, settle_group, settle_name
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Enrolment:
     study: Study
     texts: Texts
     header: Entry
-    assignment: Assignment
+    # With this person's row, and not yet saved.
+    sheet: Sheet
     pictures: dict[str, Picture]
     notices: list[str]
 
@@ -49,22 +53,23 @@ class SettingsChanged(InputError):
     pass
 
 
-def enrol(request: Request, records: list[SessionRecord], sheet: Sheet) -> Enrolment:
+def enrol(request: Request, dataset: Dataset) -> Enrolment:
     """Raises InputError for a slip. Writes nothing."""
     study, folder = load_study(request.study), study_path(request.study).parent
-    texts = load_texts(study, folder)
+    texts, records, sheet = load_texts(study, folder), dataset.records, checked_sheet(dataset)
     participant = check_label("participant", request.participant)
     session = check_label("session", request.session)
     origin = "autopilot" if request.autopilot else "people"
-    refuse_lookalike("participant", participant, (r.participant for r in records), request.data_dir)
+    refuse_lookalike("participant", participant, (r.participant for r in dataset.sessions), request.data_dir)
     refuse_lookalike("session", session, (r.session for r in records), request.data_dir)
     own = [record for record in records if record.participant == participant]
     _refuse_repeat(own, session, study.task, origin)
+    _refuse_remains(dataset, session_stem(participant, session, study.task))
 
-    known = sheet.find(participant)
+    known = plan_of(participant, dataset, sheet)
     groups = [*(record.group for record in records), *(each.group for each in sheet.assignments)]
     group = settle_group(study.allocation, request.group, own[0] if own else known, groups)
-    visit = int(session) - 1 if session.isdigit() else len({r.session for r in own} - {session})
+    visit = visit_index(session, own)
     given = request.condition and settle_name(
         "condition", request.condition, study.allocation.conditions, (r.condition for r in records)
     )
@@ -81,6 +86,7 @@ def enrol(request: Request, records: list[SessionRecord], sheet: Sheet) -> Enrol
     same_task = [record for record in own if record.task == study.task]
     pictures, reused = _fresh_stimuli(study, folder, participant, same_task)
     notices = ["Every stimulus has been seen before by this participant, so some are used again."] * reused
+    notices += sheet.notes
     if texts.machine_translation:
         notices.append(f"The {texts.language} texts are a machine translation.")
     header = session_header(
@@ -93,10 +99,12 @@ def enrol(request: Request, records: list[SessionRecord], sheet: Sheet) -> Enrol
         seed=secrets.randbelow(2**31) if request.seed is None else request.seed,
         pictures={label: picture.name for label, picture in pictures.items()},
         risky_button=assignment.risky_button,
-        accepted_changes=_changes(study, records, origin, request.accept_changes),
+        plan={"order": list(assignment.order), "source": assignment.source},
+        accepted_changes=_changes(study, texts, records, origin, request.accept_changes),
         texts=texts.model_dump(mode="json"),
     )
-    return Enrolment(study, texts, header, assignment, pictures, notices)
+    sheet.assignments += [assignment] * (known is None)
+    return Enrolment(study, texts, header, sheet, pictures, notices)
 
 
 def _refuse_repeat(own: list[SessionRecord], session: str, task: str, origin: str) -> None:
@@ -111,11 +119,30 @@ def _refuse_repeat(own: list[SessionRecord], session: str, task: str, origin: st
                     f"was begun ({len(record.trials)} trials played)",
                     "Unless it is running in another window, `resume` it.",
                 )
+            if record.closed is not None or (record.faults and not record.complete):
+                advice = "To run it afresh, first move it aside with `correct --to-session false1`."
+                state = (
+                    "was closed" if record.closed is not None else "was begun, and is damaged: see `status`"
+                )
             raise InputError(f"{record.path}: {record.title} {state}. {advice}")
         if record.origin != origin:
             raise InputError(
                 f"The ID {record.participant} belongs to a session of {record.origin} origin. "
                 "One ID cannot mix people with the autopilot or a simulation: use another ID or folder."
+            )
+
+
+def _refuse_remains(dataset: Dataset, stem: str) -> None:
+    for record in filter(was_cut_off, dataset.records):
+        if stem in map(stem_of, record.filing.derived):
+            raise InputError(
+                f"The files of {record.title} have yet to be moved from this name. See `status`."
+            )
+    for left in dataset.remains:
+        if left.stem.casefold() == stem.casefold() and not left.blank:
+            raise InputError(
+                f"{dataset.folder} holds what is left of {left.title}. {left.cause} "
+                "Restore its journal, or give another --session."
             )
 
 
@@ -141,12 +168,18 @@ def _condition(
     return planned
 
 
-def _changes(study: Study, records: list[SessionRecord], origin: str, accepted: bool) -> list[str]:
+def _changes(
+    study: Study, texts: Texts, records: list[SessionRecord], origin: str, accepted: bool
+) -> list[str]:
     peers = [record for record in records if (record.task, record.origin) == (study.task, origin)]
     if not peers:
         return []
-    latest = max(peers, key=lambda record: record.header["date"])
+    peers.sort(key=lambda record: record.header["date"])
+    latest, wording = peers[-1], texts.model_dump(mode="json")
     changes = changed_settings(study, latest.study)
+    # Each person may have the texts in their own language.
+    alike = [r.header["texts"] for r in peers if r.header.get("texts", {}).get("language") == texts.language]
+    changes += changed_texts(wording, alike[-1], study.task) if alike else []
     if changes and not accepted:
         raise SettingsChanged(
             f"The study's settings have changed since {latest.title}: {'; '.join(changes)}. "

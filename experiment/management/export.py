@@ -4,41 +4,46 @@ import json
 from pathlib import Path
 
 from ...config import InputError
-from ..records import SessionRecord
-from ..records.bids import export_session
-from ..records.layout import journal_paths, shifts_path
-from ..records.session import read_session, read_shifts
-from ..records.tables import write_whole
-from .copying import copy_session
+from ...config.writing import write_whole
+from ..records import is_dataset
+from ..records.dataset import Dataset
+from ..records.layout import dataset_lock, shifts_path
+from .copying import copy_dataset
+from .lookup import Which, matching, only_one
+from .plans import checked_sheet
+from .settling import Outcome, open_dataset, settle
 
 
-def export_dataset(data_dir: Path, copy_to: Path | None = None) -> tuple[list[SessionRecord], list[str]]:
-    """The sessions exported, and what was wrong with any other. One damaged journal holds back no other."""
-    paths = journal_paths(data_dir)
-    if not paths:
+def export_dataset(data_dir: Path, outcome: Outcome, copy_to: Path | None = None) -> Dataset:
+    if not is_dataset(data_dir):
         raise InputError(f"{data_dir} holds no journals under sourcedata/.")
-    exported, faults = [], []
-    for path in paths:
-        try:
-            if record := read_session(path):
-                export_session(data_dir, record)
-                if copy_to:
-                    copy_session(data_dir, record, copy_to)
-                for run in record.runs:
-                    run.forget()
-                exported.append(record)
-        except InputError as error:
-            faults.append(str(error))
-    return exported, list(dict.fromkeys(faults))
+    dataset = None
+    # A folder that is read-only can still be copied.
+    with outcome.attempt(f"write to {data_dir}"), dataset_lock(data_dir):
+        dataset = settle(data_dir, outcome, lambda _: True)
+        with outcome.attempt("check the allocation sheet"):
+            sheet = checked_sheet(dataset)
+            sheet.save(sheet.assignments)
+            outcome.notes += sheet.notes
+    dataset = dataset or open_dataset(data_dir, Outcome())
+    if copy_to:
+        with outcome.attempt("make the second copy"):
+            copy_dataset(dataset, copy_to, outcome, every_table=True)
+    return dataset
 
 
-def shift_time_zero(record: SessionRecord, run_number: int | None, volumes: int) -> str:
+def shift_time_zero(
+    data_dir: Path, which: Which, run_number: int | None, volumes: int, outcome: Outcome
+) -> None:
     """Say that `volumes` were stored before the first pulse logged. This replaces any earlier shift."""
+    record = only_one(matching(open_dataset(data_dir, outcome), which))
     runs = [run for run in record.runs if run.scanner and run_number in (None, run.number)]
     if len(runs) != 1:
         numbers = ", ".join(str(run.number) for run in record.runs if run.scanner) or "none"
         raise InputError(f"Say which scanner run with --run. Those of {record.title}: {numbers}.")
     seconds = round(volumes * (runs[0].tr or 0.0), 6)
-    shifts = read_shifts(record.path) | {runs[0].number: seconds}
+    # Tables from before there were receipts must be known as ours before they change.
+    settle(data_dir, outcome, lambda each: each.uid == record.uid)
+    shifts = record.shifts | {runs[0].number: seconds}
     write_whole(shifts_path(record.path), json.dumps(shifts).encode() + b"\n", durable=True)
-    return f"{runs[0].stem}: every onset is moved by {seconds:+g} s."
+    outcome.notes.append(f"{runs[0].stem}: every onset is moved by {seconds:+g} s.")

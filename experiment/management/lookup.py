@@ -1,28 +1,45 @@
-"""Finds one session, and keeps a second instance away from it."""
+"""Finds the session that a command is about."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import NamedTuple
 
 from ...config import InputError
-from ..records import SessionRecord, read_dataset
-from ..records.layout import JOURNAL_SUFFIX, source_folder
-from .slips import likeness, refuse_lookalike
+from ..records import SessionRecord
+from ..records.dataset import Dataset
+from .slips import refuse_lookalike
 
 
-def matching(data_dir: Path, participant: str, session: str | None, task: str | None) -> list[SessionRecord]:
-    records = read_dataset(data_dir)
-    refuse_lookalike("participant", participant, (record.participant for record in records), data_dir)
-    found = [r for r in records if r.participant == participant and session in (None, r.session)]
-    found = [record for record in found if task in (None, record.task)]
-    if not found:
-        which = f"session {session}" if session else "session"
-        raise InputError(
-            f"{data_dir} holds no {task + ' ' if task else ''}{which} of participant {participant}."
+class Which(NamedTuple):
+    participant: str
+    session: str | None = None
+    task: str | None = None
+
+    def fits(self, participant: str, session: str, task: str) -> bool:
+        return (
+            participant == self.participant and self.session in (None, session) and self.task in (None, task)
         )
-    return found
+
+    def not_in(self, data_dir: Path) -> InputError:
+        task, session = f"{self.task} " if self.task else "", f" {self.session}" if self.session else ""
+        return InputError(f"{data_dir} holds no {task}session{session} of participant {self.participant}.")
+
+    def require_folder(self, data_dir: Path) -> None:
+        """Taking a lock would make a mistyped folder."""
+        if not data_dir.is_dir():
+            raise self.not_in(data_dir)
+
+
+def matching(dataset: Dataset, which: Which) -> list[SessionRecord]:
+    refuse_lookalike(
+        "participant", which.participant, (r.participant for r in dataset.records), dataset.folder
+    )
+    found = [r for r in dataset.records if which.fits(r.participant, r.session, r.task)]
+    if found:
+        return found
+    for left in dataset.remains:
+        if which.fits(left.participant, left.session, left.task):
+            raise InputError(f"Restore the journal of {left.title} first. {left.cause}")
+    raise which.not_in(dataset.folder)
 
 
 def only_one(records: list[SessionRecord]) -> SessionRecord:
@@ -30,22 +47,3 @@ def only_one(records: list[SessionRecord]) -> SessionRecord:
         titles = "; ".join(record.title for record in records)
         raise InputError(f"Say which with --session or --task: {titles}.")
     return records[0]
-
-
-def find_session(data_dir: Path, participant: str, session: str | None, task: str | None) -> SessionRecord:
-    return only_one(matching(data_dir, participant, session, task))
-
-
-@contextmanager
-def session_lock(data_dir: Path, journal: Path) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so a crash leaves nothing to clear."""
-    name = journal.name.removesuffix(JOURNAL_SUFFIX)
-    lock = FileLock(source_folder(data_dir) / ".locks" / f"{likeness(name)}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{name} is running in another window. Finish or stop it there.") from None
-    try:
-        yield
-    finally:
-        lock.release()

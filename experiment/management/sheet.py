@@ -1,53 +1,70 @@
 """The allocation sheet: a row per person, which a lab may write ahead or edit."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...config import InputError
-from ...config.study import Allocation, check_name
-from ..records.bids import dataset_lock
-from ..records.layout import check_label, source_folder
-from ..records.tables import ABSENT, read_table, write_table
-from .allocation import SIDES, Assignment, assign
-from .slips import likeness, refuse_lookalike, settle_group
+from ...config.study import check_name
+from ...config.writing import content_of, write_whole
+from ..records import SessionRecord, is_dataset
+from ..records.layout import check_label, likeness, receipts_folder, source_folder
+from ..records.tables import is_empty, is_start_of, read_table, write_table
+from .allocation import SIDES, Assignment
+from .slips import refuse_lookalike
 
 MAX_PEOPLE = 5000
 _COLUMNS = ("participant", "group", "risky_button", "source")
 
 
+def sheet_path(data_dir: Path) -> Path:
+    return source_folder(data_dir) / "allocation.tsv"
+
+
 class Sheet:
     def __init__(self, data_dir: Path) -> None:
-        self.path = source_folder(data_dir) / "allocation.tsv"
+        self.path = sheet_path(data_dir)
+        # The sheet as it was last seen. No journal holds the rows of those who have yet to begin.
+        self._spare = receipts_folder(data_dir) / self.path.name
         self.assignments: list[Assignment] = []
+        self.notes: list[str] = []
         # Columns that a lab has added, and each person's cells in them.
         self._own_columns: list[str] = []
         self._own_cells: dict[str, dict[str, str]] = {}
-        if self.path.exists():
+        present, spare = (content_of(path) or b"" for path in (self.path, self._spare))
+        self._source = self.path
+        if present != spare and is_start_of(spare, present) and spare.strip(b"\0") and is_dataset(data_dir):
+            self._source = self._spare
+            self.notes.append(
+                f"{self.path} was missing or cut short, and is restored. "
+                f"If that was meant, delete {self._spare} too."
+            )
+        if self._source == self._spare or present.strip(b"\0 \r\n"):
             self._read()
+        self._as_read = list(self.assignments)
 
     def _read(self) -> None:
-        columns, rows = read_table(self.path, "participant")
+        columns, rows = read_table(self._source, "participant")
         names = {re.sub(r"[ -]", "_", column.lower()): column for column in columns}
         orders = sorted(name for name in names if re.fullmatch(r"condition_\d", name))
         if "risky_button" not in names or orders != [f"condition_{n + 1}" for n in range(len(orders))]:
             raise InputError(
-                f"{self.path}: needs the column risky_button, and conditions from condition_1 on."
+                f"{self._source}: needs the column risky_button, and conditions from condition_1 on."
             )
         if len(rows) > MAX_PEOPLE:
-            raise InputError(f"{self.path}: more than the limit of {MAX_PEOPLE} people.")
+            raise InputError(f"{self._source}: more than the limit of {MAX_PEOPLE} people.")
         self._own_columns = [column for name, column in names.items() if name not in (*_COLUMNS, *orders)]
         seen: dict[str, int] = {}
         for line, row in rows.items():
-            cells = {name: row[column] for name, column in names.items() if row[column].lower() not in _EMPTY}
+            cells = {name: row[column] for name, column in names.items() if not is_empty(row[column])}
             try:
                 assignment = _assignment(cells, orders)
             except (InputError, ValueError) as error:
-                raise InputError(f"{self.path}, line {line}: {error}") from None
+                raise InputError(f"{self._source}, line {line}: {error}") from None
             first = seen.setdefault(likeness(assignment.participant), line)
             if first != line:
                 raise InputError(
-                    f"{self.path}, line {line}: {assignment.participant} is also on line {first}."
+                    f"{self._source}, line {line}: {assignment.participant} is also on line {first}."
                 )
             self.assignments.append(assignment)
             self._own_cells[assignment.participant] = {column: row[column] for column in self._own_columns}
@@ -58,8 +75,44 @@ class Sheet:
         )
         return next((each for each in self.assignments if each.participant == participant), None)
 
+    def has_lookalike(self, participant: str) -> bool:
+        return likeness(participant) in {likeness(each.participant) for each in self.assignments}
+
+    def carry(self, old_id: str, record: SessionRecord, abandoned: bool) -> None:
+        """A row made for the wrong ID follows its session, or goes if the right ID has one of its own."""
+        rows, new_id = {each.participant: each for each in self.assignments}, record.participant
+        old = rows.get(old_id)
+        leaves = old and abandoned and (old.source != "ahead" or likeness(old_id) == likeness(new_id))
+        if old and new_id not in rows:
+            source = "autopilot" if record.origin == "autopilot" else "start"
+            rows[new_id] = old._replace(participant=new_id, source=source)
+            if leaves:
+                self._own_cells[new_id] = self._own_cells.pop(old_id)
+        if leaves and all(map(is_empty, self._own_cells.get(old_id, {}).values())):
+            del rows[old_id]
+        if new_id in rows:
+            rows[new_id] = rows[new_id]._replace(group=record.group)
+        self.save(rows.values())
+
     def save(self, assignments: Iterable[Assignment]) -> None:
+        """A sheet that has not changed stays as the lab saved it."""
         self.assignments = list(assignments)
+        if self.assignments != self._as_read:
+            self._write()
+        elif self._source == self._spare:
+            write_whole(self.path, self._spare.read_bytes(), durable=True)
+        self._as_read, self._source = list(self.assignments), self.path
+        self.remember()
+
+    def remember(self) -> None:
+        if (
+            self.assignments
+            and self._source == self.path
+            and content_of(self._spare) != (content := self.path.read_bytes())
+        ):
+            write_whole(self._spare, content, durable=True)
+
+    def _write(self) -> None:
         orders = [
             f"condition_{n + 1}" for n in range(max((len(a.order) for a in self.assignments), default=0))
         ]
@@ -69,10 +122,7 @@ class Sheet:
             | dict(zip(orders, each.order, strict=False))
             for each in self.assignments
         )
-        write_table(self.path, [*_COLUMNS[:3], *orders, "source", *self._own_columns], rows, durable=True)
-
-
-_EMPTY = ("", ABSENT, "na", "nan")
+        write_table(self.path, [*_COLUMNS[:3], *orders, "source", *self._own_columns], rows)
 
 
 def _assignment(cells: dict[str, str], orders: list[str]) -> Assignment:
@@ -90,36 +140,3 @@ def _assignment(cells: dict[str, str], orders: list[str]) -> Assignment:
     participant = check_label("participant", cells.get("participant", ""))
     order = tuple(cells[name] for name in given)
     return Assignment(participant, cells.get("group"), side, order, cells.get("source", "ahead").lower())
-
-
-def allocate_ahead(
-    settings: Allocation,
-    data_dir: Path,
-    groups: Sequence[str],
-    participants: Sequence[str],
-    count: int,
-    prefix: str,
-) -> Sheet:
-    """Add the named participants, or `count` numbered ones to each group. Earlier rows never change."""
-    if bool(participants) == bool(count):
-        raise InputError("Give either --count or --participants.")
-    wanted: Sequence[str | None] = list(groups or settings.groups) or [None]
-    if participants and len(wanted) > 1:
-        raise InputError("With --participants, give their one --group.")
-    with dataset_lock(data_dir):
-        sheet = Sheet(data_dir)
-        rows = sheet.assignments
-        if len(rows) + len(participants) + count * len(wanted) > MAX_PEOPLE:
-            raise InputError(f"{sheet.path}: would pass the limit of {MAX_PEOPLE} people.")
-        numbers = (re.fullmatch(rf"{re.escape(prefix)}(\d+)", row.participant, re.IGNORECASE) for row in rows)
-        last = max((int(number[1]) for number in numbers if number), default=0)
-        for index, given in enumerate(wanted):
-            group = settle_group(settings, given, None, (row.group for row in rows))
-            numbered = (f"{prefix}{last + index * count + n + 1:03}" for n in range(count))
-            for name in (check_label("participant", name) for name in participants or numbered):
-                if known := sheet.find(name):
-                    settle_group(settings, group, known, ())
-                else:
-                    rows.append(assign(settings, rows, name, group, "ahead"))
-        sheet.save(rows)
-    return sheet

@@ -1,21 +1,17 @@
 """Typing slips and changes that would spoil a study, caught before a window opens."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...config import InputError, Study
 from ...config.study import Allocation, check_name
 from ..records import SessionRecord
+from ..records.entries import Entry
+from ..records.layout import likeness
 from .allocation import Assignment
 
-# These may differ between sessions of one study.
+# These may differ between sessions of one study. `texts` only names a file, whose wording is checked.
 _FREE_SETTINGS = ("texts", "allocation.groups")
-
-
-def likeness(label: str) -> str:
-    """The same for IDs that differ only in letter case or leading zeros."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", label.casefold())
 
 
 def refuse_lookalike(what: str, label: str, known: Iterable[str], place: object) -> None:
@@ -68,6 +64,15 @@ def changed_settings(study: Study, earlier: Study) -> list[str]:
         for key in now
         if now[key] != before[key] and key not in _FREE_SETTINGS
     ]
+
+
+def changed_texts(texts: Entry, earlier: Entry, task: str) -> list[str]:
+    """The passages that this task shows, and that differ."""
+    before, now = (
+        dict(_flattened({name: each.get(name) or {} for name in ("general", task.replace("-", "_"))}))
+        for each in (earlier, texts)
+    )
+    return [f"the text {key} has changed" for key in now if now[key] != before.get(key, now[key])]
 
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

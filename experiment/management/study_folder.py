@@ -9,7 +9,8 @@ from string import Template
 from ...config import InputError
 from ...config.files import PRESETS, locate, preset_names, read_text, validate
 from ...config.study import Allocation
-from ..records.tables import write_table, write_whole
+from ...config.writing import write_whole
+from ..records.tables import write_table
 
 _CODE_LETTERS = "HJKMNQRTWXYZ"
 
@@ -56,9 +57,7 @@ def create_study_folder(
         raise InputError(f"{path} exists already, and nothing was written.")
     if key:
         rows = sorted(zip(shown, conditions, strict=True))
-        write_table(
-            key, ("code", "condition"), ({"code": c, "condition": name} for c, name in rows), durable=True
-        )
+        write_table(key, ("code", "condition"), ({"code": c, "condition": name} for c, name in rows))
     for path, text in files.items():
         write_whole(path, text.encode(), durable=True)
     return written

@@ -1,16 +1,20 @@
-"""Writes a session's BIDS tables. All of them can be rebuilt from its journal."""
+"""Writes a session's BIDS tables, replacing only what we wrote and can make again in full."""
 
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
-from filelock import FileLock
-
+from ...config.writing import content_of, digest, keep, write_whole
 from ..tasks import TASKS
-from .layout import session_folder, source_folder, task_label
+from .entries import Entry
+from .layout import dataset_lock, journal_path, kept_folder, session_folder, shifts_path, task_label
 from .pulses import PULSE_COLUMNS
 from .run import RunRecord
 from .session import SessionRecord
 from .sidecars import describe
-from .tables import read_table, write_json, write_table, write_whole
+from .tables import is_start_of, json_bytes, table_bytes
 
 _README = """Reversal-learning sessions recorded by Volteface.
 
@@ -20,35 +24,86 @@ people's sessions from those of the autopilot or a simulation.
 """
 
 
-def dataset_lock(data_dir: Path) -> FileLock:
-    """Held while a file that all sessions share is changed."""
-    source_folder(data_dir).mkdir(parents=True, exist_ok=True)
-    return FileLock(source_folder(data_dir) / ".dataset.lock", is_singleton=True)
+# A table, then the files that go with it.
+type Files = dict[Path, bytes]
 
 
-def export_session(data_dir: Path, record: SessionRecord) -> None:
-    _describe_dataset(data_dir, record)
-    for run in record.runs:
-        _export_run(data_dir, record, run)
-    if record.runs:
-        _list_participant(data_dir, record)
+def export_session(data_dir: Path, record: SessionRecord) -> list[str]:
+    """Gives a line for each file that was in the way."""
+    receipt, writing = record.receipt(), _Writing(data_dir)
+    with dataset_lock(data_dir):
+        _describe_dataset(data_dir, record)
+        # The record has taken in its tables of trials, whatever became of its journal.
+        for files in _trial_files(data_dir, record):
+            writing.add(files, receipt.written)
+        for run in record.runs:
+            rebuildable = receipt.written if record.filing.sound else []
+            writing.add(_run_files(data_dir, record, run), rebuildable, partly=run.damaged)
+            run.forget()
+        if record.shifts:
+            journal = journal_path(data_dir, record.participant, record.session, record.task)
+            writing.add({shifts_path(journal): json.dumps(record.shifts).encode() + b"\n"}, receipt.written)
+        receipt = receipt.but(written=sorted({*receipt.written, *writing.digests}), changing=False)
+        if writing.changes:
+            receipt.but(changing=True).save(data_dir)
+        for path, content in writing.changes.items():
+            write_whole(path, content)
+        receipt.save(data_dir)
+    record.filing.receipt = receipt
+    return writing.notes
 
 
-def derived_files(data_dir: Path, record: SessionRecord) -> list[Path]:
-    tables = session_folder(data_dir, record.participant, record.session)
-    patterns = [(tables, f"*/{record.stem}_run-*_{kind}.*") for kind in ("events", "beh")]
-    patterns.append((record.path.parent, f"{record.stem}_run-*"))
-    return [path for folder, pattern in patterns for path in folder.glob(pattern)]
+@dataclass
+class _Writing:
+    data_dir: Path
+    changes: Files = field(default_factory=dict)
+    digests: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, files: Files, rebuildable: list[str], *, partly: bool = False) -> None:
+        """Whatever they would destroy is kept first. `partly`: they come from lines that are damaged."""
+        present = {path: content_of(path) for path in files}
+        in_the_way = {
+            path: old
+            for path, old in present.items()
+            if old and not is_start_of(files[path], old) and digest(old) not in rebuildable
+        }
+        table = next(iter(files))
+        if table in in_the_way and (partly or in_the_way[table].count(b"\n") > files[table].count(b"\n") > 1):
+            self.notes.append(f"{table} holds more than the journal gives, so it was left as it is.")
+            return
+        for path in in_the_way:
+            kept = keep(path, kept_folder(self.data_dir))
+            self.notes.append(f"{path} is rebuilt. What it held is kept as {kept}")
+        self.changes |= {path: content for path, content in files.items() if content != present[path]}
+        self.digests |= set(map(digest, files.values()))
 
 
-def _export_run(data_dir: Path, record: SessionRecord, run: RunRecord) -> None:
-    folder = session_folder(data_dir, record.participant, record.session)
-    about = {
+def _about(record: SessionRecord) -> Entry:
+    return {
         "TaskName": task_label(record.task),
         "Origin": record.origin,
         "SessionComplete": record.complete,
         "Pictures": record.header["pictures"],
     }
+
+
+def _trial_files(data_dir: Path, record: SessionRecord) -> Iterator[Files]:
+    state = {"origin": record.origin, "complete": record.complete}
+    state |= {"closed": True} if record.closed is not None else {}
+    shared = record.identity | state
+    columns = [*record.identity, "run", "trial", "choice", "outcome", *TASKS[record.task].columns]
+    columns += ["response_time", "after_gap", *state]
+    folder = session_folder(data_dir, record.participant, record.session) / "beh"
+    for number, rows in groupby(sorted(record.trials, key=lambda row: row["run"]), lambda row: row["run"]):
+        table = folder / f"{record.stem}_run-{number}_beh.tsv"
+        yield {
+            table: table_bytes(columns, (shared | row for row in rows)),
+            table.with_suffix(".json"): json_bytes(_about(record) | describe(columns)),
+        }
+
+
+def _run_files(data_dir: Path, record: SessionRecord, run: RunRecord) -> Files:
     software = run.sitting["software"]
     presentation = {
         "OperatingSystem": software.get("system", "unknown"),
@@ -56,23 +111,19 @@ def _export_run(data_dir: Path, record: SessionRecord, run: RunRecord) -> None:
         "SoftwareRRID": "RRID:SCR_006571",
         "SoftwareVersion": software.get("psychopy-lib", "unknown"),
     }
+    folder = session_folder(data_dir, record.participant, record.session)
     events = folder / ("func" if run.scanner else "beh") / f"{run.stem}_events.tsv"
     columns = list(run.events[0]) if run.events else ["onset", "duration", "trial_type", "trial"]
-    write_table(events, columns, run.events)
-    about_events = {"StimulusPresentation": presentation, "TimeZeroShift": run.shift}
-    write_json(events.with_suffix(".json"), about | about_events | describe(columns))
-
-    of_session = ("participant", "session", "group", "condition", "origin", "complete")
-    shared = {column: getattr(record, column) for column in of_session}
-    columns = [*of_session[:4], "run", "trial", "choice", "outcome", *TASKS[record.task].columns]
-    columns += ["response_time", "after_gap", *of_session[4:]]
-    behaviour = folder / "beh" / f"{run.stem}_beh.tsv"
-    write_table(behaviour, columns, (shared | row for row in run.trials))
-    write_json(behaviour.with_suffix(".json"), about | describe(columns))
-
-    write_json(record.path.with_name(f"{run.stem}_timing.json"), run.timing)
+    about = _about(record) | {"StimulusPresentation": presentation, "TimeZeroShift": run.shift}
+    source = journal_path(data_dir, record.participant, record.session, record.task).parent
+    files = {
+        events: table_bytes(columns, run.events),
+        events.with_suffix(".json"): json_bytes(about | describe(columns)),
+        source / f"{run.stem}_timing.json": json_bytes(run.timing),
+    }
     if run.scanner:
-        write_table(record.path.with_name(f"{run.stem}_pulses.tsv"), PULSE_COLUMNS, run.pulses)
+        files[source / f"{run.stem}_pulses.tsv"] = table_bytes(PULSE_COLUMNS, run.pulses)
+    return files
 
 
 def _describe_dataset(data_dir: Path, record: SessionRecord) -> None:
@@ -80,42 +131,10 @@ def _describe_dataset(data_dir: Path, record: SessionRecord) -> None:
     description = data_dir / "dataset_description.json"
     if description.exists():
         return
-    made_by = [{"Name": "Volteface", "Version": record.software.get("volteface", "unknown")}]
-    about = {"Name": "Reversal learning", "BIDSVersion": "1.10.0", "DatasetType": "raw"}
-    write_json(description, about | {"GeneratedBy": made_by})
     if not any(data_dir.glob("README*")):
         write_whole(data_dir / "README", _README.encode())
     if not (data_dir / "participants.json").exists():
-        write_json(data_dir / "participants.json", describe(["group", "origin"]))
-
-
-def _list_participant(data_dir: Path, record: SessionRecord) -> None:
-    own = {"participant_id": f"sub-{record.participant}", "group": record.group, "origin": record.origin}
-    with dataset_lock(data_dir):
-        columns, rows = _read_participants(data_dir)
-        if not any(row["participant_id"] == own["participant_id"] for row in rows):
-            filled = [{column: own.get(column.lower()) for column in columns}]
-            write_table(
-                data_dir / "participants.tsv", columns, rows + filled, durable=record.origin == "people"
-            )
-
-
-def amend_participant(data_dir: Path, participant: str, group: str | None) -> None:
-    """Carry a correction into participants.tsv, keeping the columns that a lab has added."""
-    name = f"sub-{participant}"
-    with dataset_lock(data_dir):
-        columns, rows = _read_participants(data_dir)
-        kept = [row for row in rows if row["participant_id"] != name or (data_dir / name).exists()]
-        for row in kept:
-            if row["participant_id"] == name and "group" in row:
-                row["group"] = group or ""
-        if rows:
-            write_table(data_dir / "participants.tsv", columns, kept, durable=True)
-
-
-def _read_participants(data_dir: Path) -> tuple[list[str], list[dict[str, str]]]:
-    path = data_dir / "participants.tsv"
-    if not path.exists():
-        return ["participant_id", "group", "origin"], []
-    columns, rows = read_table(path, "participant_id")
-    return columns, list(rows.values())
+        write_whole(data_dir / "participants.json", json_bytes(describe(["group", "origin"])))
+    made_by = [{"Name": "Volteface", "Version": record.software.get("volteface", "unknown")}]
+    about = {"Name": "Reversal learning", "BIDSVersion": "1.10.0", "DatasetType": "raw"}
+    write_whole(description, json_bytes(about | {"GeneratedBy": made_by}))

@@ -3,6 +3,7 @@
 Times are seconds on a monotonic clock that starts anew with each sitting.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
@@ -25,6 +26,13 @@ class Identity(TypedDict):
     condition: str | None
 
 
+class Plan(TypedDict):
+    """The person's row of the allocation sheet, as it stood."""
+
+    order: list[str]
+    source: str
+
+
 class Session(Identity):
     """The first line."""
 
@@ -39,6 +47,7 @@ class Session(Identity):
     pictures: dict[str, str]
     risky_button: Literal["left", "right"] | None
     texts: NotRequired[dict[str, Any]]
+    plan: NotRequired[Plan]
     accepted_changes: NotRequired[list[str]]
     simulation: NotRequired[dict[str, Any]]
 
@@ -47,6 +56,7 @@ class Correction(Identity):
     type: Literal["correction"]
     date: str
     reason: str
+    closed: NotRequired[bool]
 
 
 class Display(TypedDict):
@@ -150,6 +160,10 @@ class Note(TypedDict):
 class End(TypedDict):
     type: Literal["end"]
     reason: str
+
+
+def identity(entry: Mapping[str, Any]) -> Entry:
+    return {key: entry[key] for key in Identity.__annotations__}
 
 
 @cache

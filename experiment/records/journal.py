@@ -16,6 +16,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...config import InputError, Study
+from ...config.writing import write_whole
 from .entries import FORMAT, Entry, adapter
 
 MAX_JOURNAL_BYTES = 100_000_000
@@ -24,6 +25,9 @@ _BULK = (b'{"type":"screen"', b'{"type":"press"', b'{"type":"pulse"')
 # Only these are ever written after a crash, so only these may follow a torn line.
 _OPENERS = ("session", "sitting", "correction")
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+# What is wrong with each damaged line, by its index.
+type Flaws = dict[int, str]
 
 
 class DiskError(OSError):
@@ -35,7 +39,6 @@ class Journal:
 
     def __init__(self, path: Path, *, durable: bool = True) -> None:
         self._durable = durable
-        path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("a+b", buffering=0)
         self.unsynced = False
         self._failure: DiskError | None = None
@@ -43,8 +46,6 @@ class Journal:
             self._file.seek(-1, os.SEEK_END)
             if self._file.read(1) != b"\n":
                 self._write(b"\n")
-        else:
-            _sync_folders(path)
 
     def append(self, kind: str, /, **fields: Any) -> None:
         self._write(encode_line({"type": kind, **fields}))
@@ -76,6 +77,12 @@ class Journal:
         self._file.close()
 
 
+def create_journal(path: Path, header: Entry) -> None:
+    """It appears whole, so that a journal with no first line is always a damaged one."""
+    write_whole(path, encode_line({"type": "session", **header}), durable=True)
+    _sync_folders(path)
+
+
 def _sync_folders(path: Path) -> None:
     """Make a new file's name outlast a power cut. Windows cannot open a folder, and does not need to."""
     for folder in path.resolve().parents[:4]:
@@ -88,51 +95,56 @@ def _sync_folders(path: Path) -> None:
 
 
 def encode_line(entry: Entry) -> bytes:
-    return _encode(entry).encode() + b"\n"
+    return _encode({"type": entry["type"], **entry}).encode() + b"\n"
 
 
-def read_entries(
-    path: Path, *, bulk: bool = True, lines: slice = slice(0, None)
-) -> Iterator[tuple[int, Entry]]:
-    """Checked entries with their line's index. `bulk` takes in screens, presses and pulses."""
+def read_journal(path: Path) -> bytes:
+    """Raises InputError for a file that cannot be read at all, and that must therefore be left alone."""
     try:
         if path.stat().st_size > MAX_JOURNAL_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_JOURNAL_BYTES // 1_000_000} MB.")
+            raise InputError(f"{path} is larger than the limit of {MAX_JOURNAL_BYTES // 1_000_000} MB.")
         content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+        raise InputError(f"{path} cannot be read ({error.strerror}).") from None
     version = re.match(rb'\{"type":"session","format":(\d{1,9})', content)
     if version and int(version[1]) > FORMAT:
         raise InputError(f"{path}: journal format {int(version[1])} needs a newer version of Volteface.")
+    return content.replace(b"\r\n", b"\n")
+
+
+def without_corrections(content: bytes) -> bytes:
+    """What was played. Copies of a session may have been corrected at different points of it."""
+    if b'{"type":"correction"' in content:
+        content = re.sub(rb'(?m)^\{"type":"correction".*\}$\n?', b"", content)
+    return content.rstrip(b"\0\n")
+
+
+def parse_entries(
+    content: bytes, flaws: Flaws, *, bulk: bool = True, lines: slice = slice(0, None)
+) -> Iterator[tuple[int, Entry]]:
+    """The entries that can be read, with their line's index. `bulk` takes in screens, presses and pulses."""
     parse = adapter().validator.validate_json
     torn = None
     for index, line in enumerate(content.split(b"\n")[lines], lines.start):
         if not line.strip() or (not bulk and torn is None and line.startswith(_BULK)):
             continue
+        # A crash can tear the last line, but leaves the lines before it whole.
+        if torn is not None and not _may_open(line):
+            flaws[torn] = "not JSON"
+        torn = None
         try:
-            entry = parse(line)
+            yield index, parse(line)
         except ValidationError as error:
             fault = error.errors()[0]
-            if fault["type"] != "json_invalid":
-                raise damaged(path, index, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-            # A crash can tear the last line, but leaves the lines before it whole.
-            if torn is not None and not _may_open(line):
-                raise damaged(path, torn, "not JSON") from None
-            torn = index
-            continue
-        if torn is not None and entry["type"] not in _OPENERS:
-            raise damaged(path, torn, "not JSON")
-        torn = None
-        yield index, entry
+            if fault["type"] == "json_invalid":
+                torn = index
+            else:
+                flaws[index] = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
 def _may_open(line: bytes) -> bool:
     starts = (f'{{"type":"{kind}"'.encode() for kind in _OPENERS)
-    return any(line.strip(b"\0")[: len(start)] in start for start in starts)
-
-
-def damaged(path: Path, index: int, cause: str) -> InputError:
-    return InputError(f"{path}, line {index + 1}: the journal is damaged ({cause}). Restore it from a copy.")
+    return any(start.startswith(line.strip(b"\0")[: len(start)]) for start in starts)
 
 
 def now_text() -> str:

@@ -2,11 +2,17 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ...config import InputError
+from ..tasks import TASKS
 
 JOURNAL_SUFFIX = "_journal.jsonl"
+SHIFTS_SUFFIX = "_shifts.json"
 _NEEDED_MB = 20
 
 
@@ -17,6 +23,11 @@ def check_label(what: str, label: str) -> str:
         hint = " Leave out the prefix." if label.lower().startswith(("sub-", "ses-")) else ""
         raise InputError(f"The {what} {label!r:.50} must be 1 to 32 letters (A to Z) and digits.{hint}")
     return label
+
+
+def likeness(label: str) -> str:
+    """The same for IDs that differ only in letter case or leading zeros."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", label.casefold())
 
 
 def require_space(data_dir: Path) -> tuple[Path, int]:
@@ -36,6 +47,11 @@ def task_label(task: str) -> str:
     return task.replace("-", "")
 
 
+_STEM = re.compile(rf"sub-[A-Za-z0-9]+_ses-[A-Za-z0-9]+_task-({'|'.join(map(task_label, TASKS))})(?=_)")
+_SOURCE_FILE = re.compile(rf"{_STEM.pattern}_(journal|shifts|run-\d+_(timing|pulses))")
+_TABLE_FILE = re.compile(rf"{_STEM.pattern}_run-\d+_(events|beh)")
+
+
 def session_stem(participant: str, session: str, task: str) -> str:
     return f"sub-{participant}_ses-{session}_task-{task_label(task)}"
 
@@ -53,16 +69,68 @@ def journal_path(data_dir: Path, participant: str, session: str, task: str) -> P
     return session_folder(source_folder(data_dir), participant, session) / name
 
 
-def journal_paths(data_dir: Path) -> list[Path]:
-    return sorted(source_folder(data_dir).glob(f"sub-*/ses-*/sub-*{JOURNAL_SUFFIX}"))
-
-
-def beside(journal: Path, suffix: str) -> Path:
-    return journal.with_name(journal.name.removesuffix(JOURNAL_SUFFIX) + suffix)
-
-
 def shifts_path(journal: Path) -> Path:
-    return beside(journal, "_shifts.json")
+    return journal.with_name(journal.name.removesuffix(JOURNAL_SUFFIX) + SHIFTS_SUFFIX)
+
+
+def receipts_folder(data_dir: Path) -> Path:
+    return source_folder(data_dir) / "receipts"
+
+
+def kept_folder(data_dir: Path) -> Path:
+    """Where a file goes that is in the way, and that we cannot show to be ours and rebuildable."""
+    return source_folder(data_dir) / "kept"
+
+
+def stem_of(path: Path) -> str:
+    """The session that a file is named after, whatever a sync tool or a person has put around that."""
+    found = _STEM.search(path.name)
+    return found[0] if found else ""
+
+
+def is_journal(path: Path) -> bool:
+    return "_journal" in path.name
+
+
+def session_files(data_dir: Path) -> list[Path]:
+    """Every journal and derived file, and every copy of one that lies beside it."""
+    places = {"sourcedata/sub-*/ses-*/*": _SOURCE_FILE, "sub-*/ses-*/*/*": _TABLE_FILE}
+    return sorted(
+        path
+        for pattern, name in places.items()
+        for path in data_dir.glob(pattern)
+        if name.search(path.name) and not path.name.startswith(".")
+    )
+
+
+def refiled(data_dir: Path, path: Path, stem: str) -> Path:
+    """Where one of a session's files belongs once the session is named `stem`."""
+    top, *_ = parts = path.relative_to(data_dir).parts
+    person, session, _task = stem.split("_")
+    name = path.name.replace(stem_of(path), stem)
+    if top == source_folder(data_dir).name:
+        return data_dir / top / person / session / name
+    return data_dir / person / session / parts[2] / name
+
+
+def dataset_lock(data_dir: Path) -> FileLock:
+    """Held while any file is changed, other than the journal of a running session."""
+    source_folder(data_dir).mkdir(parents=True, exist_ok=True)
+    return FileLock(source_folder(data_dir) / ".dataset.lock", is_singleton=True)
+
+
+@contextmanager
+def session_lock(data_dir: Path, stem: str) -> Iterator[None]:
+    """The system frees the lock when its holder dies, so a crash leaves nothing to clear."""
+    lock = FileLock(source_folder(data_dir) / ".locks" / f"{likeness(stem)}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{stem} is running in another window. Finish or stop it there.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def own_picture_path(data_dir: Path, name: str) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 from ..tasks import Row
 from .entries import Entry
 from .events import event_rows
-from .journal import read_entries
+from .journal import parse_entries, read_journal
 from .pulses import pulse_rows
 from .timing import timing_report
 
@@ -24,6 +24,8 @@ class RunRecord:
     zero: float | None = None
     shift: float = 0.0
     finished: bool = False
+    # Some of its lines cannot be read, so its events may be incomplete.
+    damaged: bool = False
     trials: list[Row] = field(default_factory=list, repr=False)
 
     @property
@@ -40,7 +42,7 @@ class RunRecord:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [entry for _, entry in read_entries(self.path, lines=self.lines)]
+        return [entry for _, entry in parse_entries(read_journal(self.path), {}, lines=self.lines)]
 
     def of_type(self, kind: str) -> list[Entry]:
         return [entry for entry in self.entries if entry["type"] == kind]

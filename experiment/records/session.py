@@ -7,15 +7,33 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from ...config import InputError, Study
-from ...config.files import read_text, validate
+from ...config import Study
+from ...config.files import validate
+from ...config.names import is_set_aside
 from ..tasks import TASKS, Row
-from .entries import Entry, Origin, Time
-from .journal import damaged, read_entries
-from .layout import session_stem, shifts_path
+from .entries import Entry, Origin, identity
+from .journal import Flaws
+from .layout import session_stem
+from .receipts import Extent, Receipt
 from .run import RunRecord
+
+
+@dataclass
+class Filing:
+    """The state of a session's files."""
+
+    receipt: Receipt | None = None
+    # Of the journal that was read. None if no copy has a first line.
+    extent: Extent | None = None
+    # The journal is whole, and holds all that any other file does.
+    sound: bool = True
+    # Other files hold trials that it lacks.
+    salvaged: bool = False
+    # Corrections that only the receipt or another copy holds.
+    unwritten: list[Entry] = field(default_factory=list)
+    # The journal's other copies, and whether each is no more than its start.
+    spares: dict[Path, bool] = field(default_factory=dict)
+    derived: list[Path] = field(default_factory=list)
 
 
 @dataclass
@@ -35,6 +53,38 @@ class SessionRecord:
     false_starts: int = 0
     # Why the last sitting ended; None if it was cut off.
     ending: str | None = None
+    # Seconds added to every onset, by run number.
+    shifts: dict[int, float] = field(default_factory=dict)
+    # What is wrong with its files, in plain words.
+    faults: list[str] = field(default_factory=list)
+    filing: Filing = field(default_factory=Filing, repr=False)
+
+    @property
+    def uid(self) -> str:
+        """The same in every copy of the session, under any name."""
+        return self.header["uid"]
+
+    @property
+    def identity(self) -> Entry:
+        return identity(vars(self))
+
+    @property
+    def closed(self) -> str | None:
+        """Why it was ended for good, if it was."""
+        return next((entry["reason"] for entry in self.corrections if entry.get("closed")), None)
+
+    @property
+    def set_aside(self) -> bool:
+        return is_set_aside(self.session)
+
+    @property
+    def awaits_resuming(self) -> bool:
+        return not self.complete and self.closed is None and not self.set_aside
+
+    @property
+    def stems(self) -> set[str]:
+        """Every name that it has had, in lower case."""
+        return {stem_under(entry, self.task).casefold() for entry in (self.header, *self.corrections)}
 
     @property
     def task(self) -> str:
@@ -76,27 +126,49 @@ class SessionRecord:
     def title(self) -> str:
         return f"participant {self.participant}, session {self.session} ({self.task})"
 
+    def take_corrections(self, corrections: list[Entry]) -> None:
+        self.corrections = corrections
+        vars(self).update(identity([self.header, *corrections][-1]))
 
-def read_session(path: Path) -> SessionRecord | None:
-    """None for a journal that was cut off within its first line, and so holds nothing."""
-    return build_session(path, read_entries(path, bulk=False))
+    def take_shifts(self, shifts: dict[int, float]) -> None:
+        self.shifts = shifts
+        for run in self.runs:
+            run.stem, run.shift = f"{self.stem}_run-{run.number}", shifts.get(run.number, 0.0)
+
+    def receipt(self) -> Receipt:
+        """Its receipt, with what is now known of it. The extent moves on only while the journal is sound."""
+        filing, entries = self.filing, [self.header, *self.corrections]
+        receipt = filing.receipt or Receipt.first(*entries)
+        extent = filing.extent if filing.sound else receipt.extent
+        return receipt.but(entries=entries, extent=extent, shifts=self.shifts)
 
 
-def build_session(path: Path, entries: Iterable[tuple[int, Entry]]) -> SessionRecord | None:
-    record = None
+def stem_under(names: Any, task: str) -> str:
+    return session_stem(names["participant"], names["session"], task)
+
+
+def build_session(
+    path: Path, header: Entry, entries: Iterable[tuple[int, Entry]], flaws: Flaws
+) -> SessionRecord:
+    """All that the entries after the first line can tell. Those that make no sense are added to `flaws`."""
+    record = SessionRecord(path, header, _parsed_study(json.dumps(header["study"])), **identity(header))
     runs: list[RunRecord] = []
-    run = None
+    run: RunRecord | None = None
+    numbers: set[int] = set()
     for index, entry in entries:
         kind = entry["type"]
-        if (record is None) != (kind == "session"):
-            raise damaged(path, index, "a journal has one session line, at its start")
-        if record is None:
-            study = _stored_study(path, entry["study"])
-            record = SessionRecord(path, entry, study, **identity(entry))
-        elif kind == "trial":
-            if run is None or run.zero is None:
-                raise damaged(path, index, "a trial outside a run")
-            _add_trial(record, runs, entry, index)
+        if kind == "trial":
+            if cause := _misfit(record, entry, numbers):
+                flaws[index] = cause
+                continue
+            if entry["row"]["trial"] != (last := record.trials[-1]["trial"] if numbers else 0) + 1:
+                flaws[index] = f"trial {entry['row']['trial']} follows trial {last}"
+            if run is None:
+                runs.append(run := RunRecord(path, slice(index, None), None, {}))
+            if run.zero is None:
+                flaws[index] = "a trial outside a run"
+            numbers.add(entry["row"]["trial"])
+            _add_trial(record, run, entry)
         elif kind == "zero" and run:
             run.zero = entry["time"]
         elif kind == "run_end" and run:
@@ -110,40 +182,47 @@ def build_session(path: Path, entries: Iterable[tuple[int, Entry]]) -> SessionRe
                 record.sittings.append(entry)
                 record.ending = None
             elif record.sittings:
-                run = RunRecord(path, slice(index, None), entry["scan"], record.sittings[-1])
-                runs.append(run)
+                runs.append(run := RunRecord(path, slice(index, None), entry["scan"], record.sittings[-1]))
         elif kind == "check":
             record.checks.append(entry)
         elif kind == "correction":
-            record.corrections.append(entry)
-            vars(record).update(identity(entry))
+            record.take_corrections([*record.corrections, entry])
         elif kind == "end":
             record.ending = entry["reason"]
-    if record:
-        record.false_starts = sum(run.scanner and run.zero is not None and not run.trials for run in runs)
-        shifts = read_shifts(path)
-        for run in record.runs:
-            run.stem = f"{record.stem}_run-{run.number}"
-            run.shift = shifts.get(run.number, 0.0)
+        elif kind == "session" and entry is not header and entry != header:
+            flaws[index] = "another session begins here"
+            break
+    record.trials.sort(key=lambda row: row["trial"])
+    record.false_starts = sum(run.scanner and run.zero is not None and not run.trials for run in runs)
+    # Trials with no time zero count, but make no run.
+    record.runs = [run for run in record.runs if run.zero is not None and run.sitting]
+    for run in record.runs:
+        run.damaged = any(run.lines.start <= index < (run.lines.stop or index + 1) for index in flaws)
+    record.take_shifts({})
     return record
 
 
-def identity(entry: Entry) -> Entry:
-    return {key: entry[key] for key in ("participant", "session", "group", "condition")}
-
-
-def _add_trial(record: SessionRecord, runs: list[RunRecord], entry: Entry, index: int) -> None:
-    row, run, task = entry["row"], runs[-1], TASKS[record.study.task]
-    if row["trial"] != len(record.trials) + 1 or row["trial"] > record.study.n_trials:
-        raise damaged(record.path, index, f"trial {row['trial']} follows trial {len(record.trials)}")
+def fits_task(row: Row, task: str) -> bool:
     missed = row["choice"] is None
-    if (
-        not (missed or row["choice"] in task.options)
-        or not missed == (row["outcome"] is None) == (entry["pressed"] is None)
-        or any(column not in row for column in task.columns)
-    ):
-        raise damaged(record.path, index, f"trial {row['trial']} does not fit the task")
-    after_gap = False
+    return (
+        (missed or row["choice"] in TASKS[task].options)
+        and missed == (row["outcome"] is None)
+        and all(column in row for column in TASKS[task].columns)
+    )
+
+
+def _misfit(record: SessionRecord, entry: Entry, earlier: set[int]) -> str | None:
+    row = entry["row"]
+    if row["trial"] in earlier:
+        return f"trial {row['trial']} comes twice"
+    fits = fits_task(row, record.task) and (row["choice"] is None) == (entry["pressed"] is None)
+    if not fits or not 1 <= row["trial"] <= record.study.n_trials:
+        return f"trial {row['trial']} does not fit the task"
+    return None
+
+
+def _add_trial(record: SessionRecord, run: RunRecord, entry: Entry) -> None:
+    row, after_gap = entry["row"], False
     if not run.trials:
         if record.runs:
             previous = record.runs[-1]
@@ -151,7 +230,7 @@ def _add_trial(record: SessionRecord, runs: list[RunRecord], entry: Entry, index
         record.runs.append(run)
         run.number = len(record.runs)
     row["run"] = run.number
-    row["response_time"] = None if missed else round(entry["pressed"] - entry["opened"], 6)
+    row["response_time"] = None if row["choice"] is None else round(entry["pressed"] - entry["opened"], 6)
     row["after_gap"] = after_gap
     run.trials.append(row)
     record.trials.append(row)
@@ -160,21 +239,3 @@ def _add_trial(record: SessionRecord, runs: list[RunRecord], entry: Entry, index
 @lru_cache(maxsize=32)
 def _parsed_study(text: str) -> Study:
     return validate(Study, json.loads(text), "its study settings")
-
-
-def _stored_study(path: Path, settings: Entry) -> Study:
-    try:
-        return _parsed_study(json.dumps(settings))
-    except InputError as error:
-        raise damaged(path, 0, str(error)) from None
-
-
-def read_shifts(journal: Path) -> dict[int, float]:
-    """Seconds added to every onset, by run number."""
-    path = shifts_path(journal)
-    if not path.exists():
-        return {}
-    try:
-        return TypeAdapter(dict[int, Time]).validate_json(read_text(path))
-    except ValidationError:
-        raise InputError(f'{path}: must map run numbers to seconds, as in {{"1": 2.0}}.') from None

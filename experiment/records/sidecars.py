@@ -46,6 +46,7 @@ _COLUMNS: dict[str, str | dict[str, Any]] = {
     "after_gap": "1 on the first trial after an interruption",
     "origin": "Who played: people, autopilot or simulated",
     "complete": "1 if every planned trial of the session was played",
+    "closed": "1 if the session was ended for good before its last trial",
 }
 
 

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ...config import InputError, Study
+from ...config.writing import write_whole
 from ..tasks import Row, Task, create_task
 from ..tasks.chance import stream
 from .bids import export_session
 from .entries import Entry
-from .journal import encode_line, session_header, software_versions
+from .journal import encode_line, session_header, software_versions, without_corrections
 from .layout import check_label, journal_path
+from .participants import list_participants
+from .receipts import Extent
 from .session import build_session
-from .tables import write_whole
 
 Chooser = Callable[[Task, Row | None], str | None]
 _LONGEST_WAIT = 5.0
@@ -56,12 +58,14 @@ def write_simulated_session(
         *_play(create_task(study, seed), choose),
         {"type": "end", "reason": "finished"},
     ]
-    write_whole(path, b"".join(map(encode_line, entries)))
-    record = build_session(path, enumerate(entries))
-    assert record is not None
+    content = b"".join(map(encode_line, entries))
+    write_whole(path, content)
+    record = build_session(path, entries[0], enumerate(entries), {})
+    record.filing.extent = Extent.of(without_corrections(content), len(record.trials))
     for run in record.runs:
         run.entries = entries[run.lines]
     export_session(data_dir, record)
+    list_participants(data_dir, [record])
     return path
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,27 +10,16 @@ from typing import Any
 
 from ...config import InputError
 from ...config.files import read_text
-from ...config.writing import replacing
+from ...config.writing import write_whole
 
 ABSENT = "n/a"
 
 
-def write_whole(path: Path, content: bytes, *, durable: bool = False) -> None:
-    """`durable` is for files that cannot be rebuilt from the journals."""
-    with replacing(path) as partial, partial.open("wb") as file:
-        file.write(content)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
+def json_bytes(content: Mapping[Any, Any]) -> bytes:
+    return json.dumps(content, indent=2).encode() + b"\n"
 
 
-def write_json(path: Path, content: Mapping[Any, Any]) -> None:
-    write_whole(path, json.dumps(content, indent=2).encode() + b"\n")
-
-
-def write_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], *, durable: bool = False
-) -> None:
+def table_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerow(columns)
@@ -42,11 +30,29 @@ def write_table(
         ]
         for row in rows
     )
-    write_whole(path, text.getvalue().encode(), durable=durable)
+    return text.getvalue().encode()
 
 
-def read_table(path: Path, key: str) -> tuple[list[str], dict[int, dict[str, str]]]:
-    """The columns and, by line number, the rows under the first line that has the column `key`."""
+def write_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], *, durable: bool = True
+) -> None:
+    write_whole(path, table_bytes(columns, rows), durable=durable)
+
+
+def is_empty(cell: str | None) -> bool:
+    return (cell or "").lower() in ("", ABSENT, "na", "nan")
+
+
+def is_start_of(whole: bytes, content: bytes) -> bool:
+    """Whether `content` is `whole`, or what a crash or a sync tool can leave of it: its start, or zeros."""
+    return whole.startswith(content.rstrip(b"\0"))
+
+
+def read_table(path: Path, key: str, *, ragged: bool = False) -> tuple[list[str], dict[int, dict[str, str]]]:
+    """The columns and, by line number, the rows under the first line that has the column `key`.
+
+    With `ragged`, a row that has too many cells is passed over rather than refused.
+    """
     lines = read_text(path).split("\n")
     header = re.compile(rf'(^|[\t;,])[\s"]*{key}[\s"]*($|[\t;,])', re.IGNORECASE)
     start = next((index for index, line in enumerate(lines) if header.search(line)), None)
@@ -62,6 +68,8 @@ def read_table(path: Path, key: str) -> tuple[list[str], dict[int, dict[str, str
         for raw in reader:
             cells = [cell.strip() for cell in raw]
             if any(cells[len(columns) :]):
+                if ragged:
+                    continue
                 raise InputError(f"{path}, line {start + reader.line_num}: more cells than columns.")
             if any(cells):
                 cells += [""] * len(columns)

@@ -17,6 +17,8 @@ NOMINAL_REFRESH_RATE = 60.0
 def timing_report(run: RunRecord) -> dict[str, Any]:
     flags: list[str] = []
     report = {"run": run.number, "finished": run.finished, "trials": len(run.trials)}
+    if run.damaged:
+        flags.append("The journal is damaged in this run, so events may be missing.")
     if not run.finished:
         flags.append(f"The run was cut short after trial {run.trials[-1]['trial']}.")
     outcomes = {s["trial"] for s in run.of_type("screen") if s["name"] in ("outcome", "miss")}

@@ -17,6 +17,7 @@ from volteface.experiment.clocks import VirtualClock
 from volteface.experiment.devices.autopilot import Autopilot, learner
 from volteface.experiment.display.virtual import VirtualDisplay
 from volteface.experiment.management.enrolment import Request
+from volteface.experiment.management.lookup import Which
 from volteface.experiment.ports import Ports
 from volteface.experiment.records import read_dataset
 from volteface.experiment.rig import Rig
@@ -24,6 +25,11 @@ from volteface.experiment.sitting import Options, Sitting
 
 SCRIPT = Path(__file__).parents[2] / "run_experiment.py"
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+
+
+def examples(count):
+    """Wine's files are slow."""
+    return settings(seeded, max_examples=count // 5 if sys.platform == "win32" else count)
 
 
 def toml_file(path, **settings):
@@ -152,7 +158,7 @@ class Bench(Autopilot):
         )
 
     def resume(self, data, participant="1", site=None, skip_intro=True, which=None):
-        record = session.interrupted_session(data, participant, which, None)
+        record = session.interrupted_session(data, Which(participant, which))
         self.reason = self._through(lambda o: session.resume_session(data, record, o, self), site, skip_intro)
         return next(each for each in read_dataset(data) if each.path == record.path)
 
@@ -166,3 +172,13 @@ def stop_at(name, count):
             bench.schedule(0.02, "command", "confirm")
 
     return on_screen
+
+
+def correct(data, participant, *options, reason="typo"):
+    return command("correct", "--data", data, "--participant", participant, "--reason", reason, *options)
+
+
+def files(folder):
+    return {
+        path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"
+    }

@@ -6,15 +6,16 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from volteface.config import InputError, load_study
 from volteface.experiment.management.export import export_dataset
+from volteface.experiment.management.settling import Outcome
 from volteface.experiment.management.status import status_lines
 from volteface.experiment.records import is_dataset, read_dataset, write_simulated_session
 
-from .helpers import Bench, autopilot, bids_errors, command, run_script, seeded, short_study, table
+from .helpers import Bench, autopilot, bids_errors, command, examples, run_script, short_study, table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 FORMAT_1_STUDY = Path(__file__).with_name("format_1_study")
@@ -28,12 +29,20 @@ def essence(record):
     ]
 
 
+def crash(data, path, content):
+    """Leave the folder as a crash would have: this much of the journal, and nothing made from it."""
+    for made in (*data.glob("sub-*"), data / "sourcedata" / "receipts", path.parent):
+        shutil.rmtree(made, ignore_errors=True)
+    path.parent.mkdir()
+    path.write_bytes(content)
+
+
 def cut_and_resume(data, study, site, lines, torn, policy):
     """Cut the journal after some lines, leave a piece of the next, and carry on."""
     (path,) = data.rglob("*.jsonl")
     content = path.read_bytes().splitlines(keepends=True)
     kept = content[: lines % len(content)]
-    path.write_bytes(b"".join(kept) + content[len(kept)][:torn].rstrip(b"}\n"))
+    crash(data, path, b"".join(kept) + content[len(kept)][:torn].rstrip(b"}\n"))
     before = read_dataset(data)
     if not before:
         return Bench(policy).start(study, data, site=site)
@@ -47,7 +56,7 @@ def cut_and_resume(data, study, site, lines, torn, policy):
     return record
 
 
-@settings(seeded, max_examples=60)
+@examples(60)
 @given(
     task=st.sampled_from(["three-choice", "wager"]),
     site=st.sampled_from([None, SCANNER]),
@@ -75,9 +84,9 @@ def test_a_cut_at_every_single_line_keeps_each_outcome_that_was_shown(tmp_path):
     unbroken = Bench().start(study, data, site=SCANNER)
     whole = unbroken.path.read_bytes()
     for lines in range(whole.count(b"\n")):
-        unbroken.path.write_bytes(b"".join(whole.splitlines(keepends=True)[:lines]) + b"\0" * 9)
+        crash(data, unbroken.path, b"".join(whole.splitlines(keepends=True)[:lines]) + b"\0" * 9)
         shown = unbroken.path.read_bytes().count(b'"name":"outcome"')
-        assert sum(len(record.trials) for record in export_dataset(data)[0]) >= shown
+        assert sum(len(record.trials) for record in export_dataset(data, Outcome()).records) >= shown
         unbroken.path.write_bytes(whole)
         assert essence(cut_and_resume(data, study, SCANNER, lines, 9, Bench()._policy)) == essence(unbroken)
 
@@ -170,25 +179,26 @@ edits = st.tuples(
 )
 
 
-@settings(seeded, max_examples=300)
+@examples(300)
 @given(st.lists(edits, min_size=1, max_size=3), st.sampled_from(sorted(FORMAT_1.rglob("*.jsonl"))))
 def test_a_damaged_journal_is_read_or_refused_but_never_crashes(changes, original):
     with tempfile.TemporaryDirectory() as name:
         path = Path(name) / original.relative_to(FORMAT_1)
         path.parent.mkdir(parents=True)
         path.write_bytes(damage(original.read_bytes(), changes))
-        records, faults = export_dataset(Path(name))
-        assert all(path.name in fault for fault in faults)
-        for record in records:
-            assert [row["trial"] for row in record.trials] == list(range(1, len(record.trials) + 1))
-            assert status_lines(Path(name))
+        dataset = export_dataset(Path(name), outcome := Outcome())
+        assert all(path.name in fault for fault in dataset.faults()) and not outcome.failures
+        for record in dataset.records:
+            numbers = [row["trial"] for row in record.trials]
+            assert numbers == (sorted(set(numbers)) if record.faults else list(range(1, len(numbers) + 1)))
+        assert status_lines(Path(name))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         (b'"format":1', b'"format":2', "needs a newer version"),
-        (b'"row":{"trial":3,', b'"row":{"trial":2,', r"line \d+: .*trial 2 follows trial 2"),
+        (b'"row":{"trial":3,', b'"row":{"trial":2,', r"line \d+: .*trial 2 comes twice"),
         (b'"row":{"trial":3,', b'"row":{"tri', r"line \d+: the journal is damaged"),
     ],
 )
@@ -204,8 +214,8 @@ def test_damage_is_named_and_holds_back_no_other_session(tmp_path, data, old, ne
 def test_a_huge_journal_is_refused_unread(tmp_path, data):
     with Bench().start(short_study(tmp_path), data).path.open("ab") as file:
         file.truncate(100_000_001)
-    with pytest.raises(InputError, match="limit of 100 MB"):
-        read_dataset(data)
+    (record,) = read_dataset(data)
+    assert "limit of 100 MB" in record.faults[0] and len(record.trials) == 8
 
 
 @pytest.mark.posix

@@ -1,6 +1,7 @@
 import json
-import pytest
 from dataclasses import replace
+
+import pytest
 
 from volteface.experiment.launcher.choices import Adviser, Choices
 from volteface.experiment.records import read_dataset

@@ -12,11 +12,23 @@ from hypothesis import strategies as st
 from volteface.config import InputError, load_study
 from volteface.config.study import Allocation
 from volteface.experiment.management.allocation import assign, orders
-from volteface.experiment.management.lookup import session_lock
 from volteface.experiment.management.sheet import Sheet
 from volteface.experiment.records import read_dataset
+from volteface.experiment.records.layout import session_lock
 
-from .helpers import Bench, autopilot, command, read_tsv, run_script, seeded, short_study, stop_at, table
+from .helpers import (
+    Bench,
+    autopilot,
+    command,
+    correct,
+    files,
+    read_tsv,
+    run_script,
+    seeded,
+    short_study,
+    stop_at,
+    table,
+)
 
 CROSSOVER = {"groups": ["patients", "controls"], "conditions": ["drug", "placebo"]}
 
@@ -118,12 +130,6 @@ def test_a_bad_sheet_is_refused(tmp_path, data, rows, message):
         Bench().start(short_study(tmp_path), data, "007")
 
 
-def files(folder):
-    return {
-        path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"
-    }
-
-
 @pytest.mark.parametrize(
     ("participant", "asked", "message"),
     [
@@ -160,7 +166,7 @@ def test_settings_changed_in_mid_study_need_accepting_once(tmp_path, data):
 
 def test_a_second_instance_and_the_autopilot_are_kept_off_a_persons_session(tmp_path, data):
     record = Bench(on_screen=stop_at("fixation", 3)).start(short_study(tmp_path), data)
-    with session_lock(data, record.path):
+    with session_lock(data, record.stem):
         result = run_script("resume", "--participant", 1, "--data", data)
     assert result.returncode == 1 and "running in another window" in result.stderr
     with pytest.raises(InputError, match="cannot finish a person's session"):
@@ -185,10 +191,6 @@ def test_a_blinded_study_never_holds_or_shows_a_conditions_name(tmp_path):
     names = {row["code"]: row["condition"] for row in read_tsv(key)}
     assert {names[record.condition] for record in read_dataset(folder / "data")} == {"psilocybin", "placebo"}
     assert load_study(folder).allocation.blind
-
-
-def correct(data, participant, *options):
-    return command("correct", "--data", data, "--participant", participant, "--reason", "typo", *options)
 
 
 def test_a_wrong_id_is_corrected_with_a_trace(tmp_path, data):

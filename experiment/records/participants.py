@@ -1,0 +1,75 @@
+"""participants.tsv. We add its rows, and the lab adds columns that nothing could rebuild."""
+
+from pathlib import Path
+
+from ...config.writing import content_of
+from .entries import Entry
+from .layout import dataset_lock
+from .session import SessionRecord
+from .tables import is_empty, read_table, write_table
+
+KEY = "participant_id"
+_OURS = [KEY, "group", "origin"]
+
+
+def participants_path(data_dir: Path) -> Path:
+    return data_dir / "participants.tsv"
+
+
+def _read(data_dir: Path) -> tuple[list[str], list[dict[str, str]]]:
+    path = participants_path(data_dir)
+    if not (content_of(path) or b"").strip(b"\0 \r\n"):
+        return _OURS, []
+    columns, rows = read_table(path, KEY)
+    return columns, list(rows.values())
+
+
+def _row(rows: list[dict[str, str]], participant: str) -> dict[str, str] | None:
+    return next((row for row in rows if row[KEY].removeprefix("sub-") == participant), None)
+
+
+def list_participants(data_dir: Path, records: list[SessionRecord]) -> None:
+    with dataset_lock(data_dir):
+        columns, rows = _read(data_dir)
+        listed, new = {row[KEY].removeprefix("sub-") for row in rows}, {}
+        for record in records:
+            if record.trials and record.participant not in listed:
+                own = dict(
+                    zip(_OURS, (f"sub-{record.participant}", record.group, record.origin), strict=True)
+                )
+                new[record.participant] = {column: own.get(column.lower()) for column in columns}
+        if new:
+            write_table(
+                participants_path(data_dir),
+                columns,
+                [*rows, *new.values()],
+                durable=records[0].origin == "people",
+            )
+
+
+def carry_participant(data_dir: Path, old: Entry, new: Entry, abandoned: bool) -> list[str]:
+    """Follow a correction. `abandoned`: the old ID has no session left. Doing it twice changes nothing."""
+    columns, rows = _read(data_dir)
+    before, notes = [dict(row) for row in rows], []
+    source, target = _row(rows, old["participant"]), _row(rows, new["participant"])
+
+    def covariates(row: dict[str, str]) -> dict[str, str]:
+        return {name: cell for name, cell in row.items() if name.lower() not in _OURS and not is_empty(cell)}
+
+    if abandoned and source:
+        if not target:
+            target, source[KEY] = source, f"sub-{new['participant']}"
+        elif covariates(source) and covariates(target):
+            # Both were filled in, so the old ID may be another person's.
+            notes.append(
+                f"{participants_path(data_dir)} keeps its row for {source[KEY]}, who now has no session."
+            )
+        else:
+            target |= covariates(source)
+            rows = [row for row in rows if row is not source]
+    for name in (name for name in columns if name.lower() == "group"):
+        if target and (new["group"] or not is_empty(old["group"])):
+            target[name] = new["group"] or ""
+    if rows != before:
+        write_table(participants_path(data_dir), columns, rows)
+    return notes
