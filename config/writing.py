@@ -49,6 +49,11 @@ def content_of(path: Path) -> bytes | None:
         return None
 
 
+def is_blank(path: Path) -> bool:
+    """Missing, empty or filled with zeros."""
+    return not (content_of(path) or b"").strip(b"\0 \r\n")
+
+
 def keep(path: Path, folder: Path) -> Path:
     """Copy a file that is about to be replaced into `folder`, under a name that no other content has."""
     content = path.read_bytes()

@@ -53,7 +53,7 @@ def parameter_table(
         raise InputError(
             "--fit holds none of these sessions. Give it the same input and --key as the fit had."
         )
-    _refuse_other_data(cohort, evidence, fitted)
+    _refuse_other_data(cohort, evidence, fitted, notes)
     name = _winner(evidence, seed, notes) if model is None else str(model)
     rows = fitted[fitted["model"].astype(str) == name].merge(sessions[_MATCH_ON])
     if rows.empty and model is not None:
@@ -80,7 +80,9 @@ def parameter_table(
     return name, table, names
 
 
-def _refuse_other_data(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFrame) -> None:
+def _refuse_other_data(
+    cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFrame, notes: list[str]
+) -> None:
     """IDs such as 001 recur from study to study, so each session's trials must be those that were fitted."""
     if "task" in evidence and set(evidence["task"]) != {cohort.task}:
         raise InputError(
@@ -90,8 +92,17 @@ def _refuse_other_data(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFr
     if "fingerprint" in evidence and "fingerprint" in fitted:
         both = pd.concat([evidence, fitted]).merge(sessions)
         other = both[both["fingerprint"] != both["own"]]
-    else:
+    elif "map" in fitted and "log_likelihood" in evidence:
         other = _other_likelihoods(cohort, evidence.merge(sessions), fitted)
+    else:
+        notes.append("--fit was not made by `fit`, so only its sessions' lengths could be checked.")
+        both = (
+            evidence.reindex(columns=[*_MATCH_ON, "n_trials"])
+            .dropna()
+            .merge(cohort.sessions, on=_MATCH_ON, suffixes=("_fitted", ""))
+        )
+        length = both["n_trials_fitted"]
+        other = both[(length != both["n_trials"]) & (length != both["n_trials"] - both["n_missed"])]
     if len(other):
         raise InputError(
             f"--fit is of other data: {session_name(other.iloc[0])} had other trials there. Run `fit` again."
@@ -105,7 +116,7 @@ def _other_likelihoods(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFr
     from ..playing import replay
 
     names = [name for name in fitted["model"].astype(str).unique() if name.isdigit()]
-    if not names or "map" not in fitted or "log_likelihood" not in evidence:
+    if not names:
         raise InputError("--fit does not say which trials it was fitted to. Run `fit` again.")
     (model,), coded = choose_models(cohort.task, names[0]), code_trials(cohort)
     peaks = fitted[fitted["model"].astype(str) == model.name].pivot(

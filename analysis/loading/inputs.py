@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ...config.errors import InputError
-from ...config.writing import content_of
+from ...config.writing import is_blank
 from ..cohort import damage_notes
 from . import limits
 from .cells import listing
@@ -105,7 +105,7 @@ def _add_dataset(folder: Path, task: str | None, found: Found) -> None:
     found.absent += absent
     found.notes[:0] = notes
     found.datasets.append(folder)
-    if (content_of(folder / "participants.tsv") or b"").strip(b"\0 \r\n"):
+    if not is_blank(folder / "participants.tsv"):
         found.participant_tables.append(folder / "participants.tsv")
 
 

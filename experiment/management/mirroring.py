@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...config import InputError
-from ...config.writing import content_of, digest, keep, write_whole
+from ...config.writing import content_of, digest, is_blank, keep, write_whole
 from ..records.layout import kept_folder, receipts_folder
-from ..records.tables import is_empty, is_start_of, read_table, table_bytes
+from ..records.participants import bare_id
+from ..records.tables import is_empty, is_start_of, read_table, table_bytes, write_list
 from .settling import Outcome
 
 
@@ -57,7 +58,7 @@ class Mirror:
         else:
             additions, _ = _merge(path, target, key, departed, add_only=True)
             if additions is not None:
-                write_verified(target, additions)
+                write_list(self._destination, target, key, additions)
             self._differs(name, f" in {', '.join(overruled[:5])}")
         return None
 
@@ -92,18 +93,17 @@ def _merge(
 ) -> tuple[bytes | None, list[str]]:
     """The target with the source's cells, or None if it has them all; and the cells in dispute."""
     own_columns, own_rows = read_table(source, key)
-    filled = (content_of(target) or b"").strip(b"\0 \r\n")
-    columns, lines = read_table(target, key) if filled else ([], {})
-    rows = {row[key]: row for row in lines.values()}
+    columns, lines = ([], {}) if is_blank(target) else read_table(target, key)
+    rows = {bare_id(row[key]): row for row in lines.values()}
     spelling = {name.lower(): name for name in (*own_columns, *columns)}
     changed, overruled = False, []
     for own in own_rows.values():
-        if own[key].removeprefix("sub-") in departed:
+        if bare_id(own[key]) in map(bare_id, departed):
             continue
-        row = rows.setdefault(own[key], {})
+        row = rows.setdefault(bare_id(own[key]), {})
         for name, cell in own.items():
             column = spelling[name.lower()]
-            if not is_empty(cell) and row.get(column) != cell:
+            if not is_empty(cell) and row.get(column) != cell and not (column == key and row.get(key)):
                 disputed = not is_empty(row.get(column))
                 overruled += [f"the {column} of {own[key]}"] * disputed
                 if not (disputed and add_only):

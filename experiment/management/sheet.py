@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ...config import InputError
 from ...config.study import check_name
-from ...config.writing import content_of, write_whole
+from ...config.writing import content_of, is_blank, write_whole
 from ..records import SessionRecord, is_dataset
 from ..records.layout import check_label, likeness, receipts_folder, source_folder
-from ..records.tables import is_empty, is_start_of, read_table, write_table
+from ..records.tables import is_empty, is_start_of, read_table, table_bytes, write_list
 from .allocation import SIDES, Assignment
 from .slips import refuse_lookalike
 
@@ -23,7 +23,7 @@ def sheet_path(data_dir: Path) -> Path:
 
 class Sheet:
     def __init__(self, data_dir: Path) -> None:
-        self.path = sheet_path(data_dir)
+        self._data_dir, self.path = data_dir, sheet_path(data_dir)
         # The sheet as it was last seen. No journal holds the rows of those who have yet to begin.
         self._spare = receipts_folder(data_dir) / self.path.name
         self.assignments: list[Assignment] = []
@@ -39,7 +39,7 @@ class Sheet:
                 f"{self.path} was missing or cut short, and is restored. "
                 f"If that was meant, delete {self._spare} too."
             )
-        if self._source == self._spare or present.strip(b"\0 \r\n"):
+        if not is_blank(self._source):
             self._read()
         self._as_read = list(self.assignments)
 
@@ -122,7 +122,8 @@ class Sheet:
             | dict(zip(orders, each.order, strict=False))
             for each in self.assignments
         )
-        write_table(self.path, [*_COLUMNS[:3], *orders, "source", *self._own_columns], rows)
+        content = table_bytes([*_COLUMNS[:3], *orders, "source", *self._own_columns], rows)
+        write_list(self._data_dir, self.path, "participant", content)
 
 
 def _assignment(cells: dict[str, str], orders: list[str]) -> Assignment:

@@ -10,7 +10,7 @@ from ...config import InputError
 from ...config.files import PRESETS, locate, preset_names, read_text, validate
 from ...config.study import Allocation
 from ...config.writing import write_whole
-from ..records.tables import write_table
+from ..records.tables import table_bytes
 
 _CODE_LETTERS = "HJKMNQRTWXYZ"
 
@@ -57,7 +57,8 @@ def create_study_folder(
         raise InputError(f"{path} exists already, and nothing was written.")
     if key:
         rows = sorted(zip(shown, conditions, strict=True))
-        write_table(key, ("code", "condition"), ({"code": c, "condition": name} for c, name in rows))
+        table = table_bytes(("code", "condition"), ({"code": code, "condition": name} for code, name in rows))
+        write_whole(key, table, durable=True)
     for path, text in files.items():
         write_whole(path, text.encode(), durable=True)
     return written

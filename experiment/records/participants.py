@@ -1,12 +1,13 @@
 """participants.tsv. We add its rows, and the lab adds columns that nothing could rebuild."""
 
 from pathlib import Path
+from typing import Any
 
-from ...config.writing import content_of
+from ...config.writing import is_blank
 from .entries import Entry
 from .layout import dataset_lock
 from .session import SessionRecord
-from .tables import is_empty, read_table, write_table
+from .tables import is_empty, read_table, table_bytes, write_list
 
 KEY = "participant_id"
 _OURS = [KEY, "group", "origin"]
@@ -18,29 +19,38 @@ def participants_path(data_dir: Path) -> Path:
 
 def _read(data_dir: Path) -> tuple[list[str], list[dict[str, str]]]:
     path = participants_path(data_dir)
-    if not (content_of(path) or b"").strip(b"\0 \r\n"):
+    if is_blank(path):
         return _OURS, []
     columns, rows = read_table(path, KEY)
     return columns, list(rows.values())
 
 
+def _write(data_dir: Path, columns: list[str], rows: list[Any], *, durable: bool = True) -> None:
+    write_list(data_dir, participants_path(data_dir), KEY, table_bytes(columns, rows), durable=durable)
+
+
+def bare_id(cell: str) -> str:
+    """An ID in a list, however its prefix and case were typed."""
+    return cell.casefold().removeprefix("sub-")
+
+
 def _row(rows: list[dict[str, str]], participant: str) -> dict[str, str] | None:
-    return next((row for row in rows if row[KEY].removeprefix("sub-") == participant), None)
+    return next((row for row in rows if bare_id(row[KEY]) == bare_id(participant)), None)
 
 
 def list_participants(data_dir: Path, records: list[SessionRecord]) -> None:
     with dataset_lock(data_dir):
         columns, rows = _read(data_dir)
-        listed, new = {row[KEY].removeprefix("sub-") for row in rows}, {}
+        listed, new = {bare_id(row[KEY]) for row in rows}, {}
         for record in records:
-            if record.trials and record.participant not in listed:
+            if record.trials and bare_id(record.participant) not in listed:
                 own = dict(
                     zip(_OURS, (f"sub-{record.participant}", record.group, record.origin), strict=True)
                 )
                 new[record.participant] = {column: own.get(column.lower()) for column in columns}
         if new:
-            write_table(
-                participants_path(data_dir),
+            _write(
+                data_dir,
                 columns,
                 [*rows, *new.values()],
                 durable=records[0].origin == "people",
@@ -57,7 +67,7 @@ def carry_participant(data_dir: Path, old: Entry, new: Entry, abandoned: bool) -
         return {name: cell for name, cell in row.items() if name.lower() not in _OURS and not is_empty(cell)}
 
     if abandoned and source:
-        if not target:
+        if not target or target is source:
             target, source[KEY] = source, f"sub-{new['participant']}"
         elif covariates(source) and covariates(target):
             # Both were filled in, so the old ID may be another person's.
@@ -71,5 +81,5 @@ def carry_participant(data_dir: Path, old: Entry, new: Entry, abandoned: bool) -
         if target and (new["group"] or not is_empty(old["group"])):
             target[name] = new["group"] or ""
     if rows != before:
-        write_table(participants_path(data_dir), columns, rows)
+        _write(data_dir, columns, rows)
     return notes

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any
 
 from ...config import InputError
 from ...config.files import read_text
-from ...config.writing import write_whole
+from ...config.writing import is_blank, keep, write_whole
+from .layout import kept_folder
 
 ABSENT = "n/a"
 
@@ -33,10 +35,16 @@ def table_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> by
     return text.getvalue().encode()
 
 
-def write_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], *, durable: bool = True
-) -> None:
-    write_whole(path, table_bytes(columns, rows), durable=durable)
+def write_list(data_dir: Path, path: Path, key: str, content: bytes, *, durable: bool = True) -> None:
+    """Rewrite a list that a lab edits. Its cells are all in `content`, but a title above them is not."""
+    if not is_blank(path) and not _header(key).search(read_text(path).lstrip().split("\n")[0]):
+        kept = keep(path, kept_folder(data_dir))
+        logging.getLogger("volteface").warning(f"{path} is saved without its title. It was {kept}")
+    write_whole(path, content, durable=durable)
+
+
+def _header(key: str) -> re.Pattern[str]:
+    return re.compile(rf'(^|[\t;,])[\s"]*{key}[\s"]*($|[\t;,])', re.IGNORECASE)
 
 
 def is_empty(cell: str | None) -> bool:
@@ -54,7 +62,7 @@ def read_table(path: Path, key: str, *, ragged: bool = False) -> tuple[list[str]
     With `ragged`, a row that has too many cells is passed over rather than refused.
     """
     lines = read_text(path).split("\n")
-    header = re.compile(rf'(^|[\t;,])[\s"]*{key}[\s"]*($|[\t;,])', re.IGNORECASE)
+    header = _header(key)
     start = next((index for index, line in enumerate(lines) if header.search(line)), None)
     if start is None:
         raise InputError(f"{path}: no line has a column named {key}.")

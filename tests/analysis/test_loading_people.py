@@ -160,6 +160,7 @@ def test_an_incomplete_session_is_marked(tmp_path):
     play(tmp_path, "three-choice", "1")
     journal = play(tmp_path, "three-choice", "2")
     journal.write_bytes(journal.read_bytes()[: journal.stat().st_size // 2])
+    shutil.rmtree(tmp_path / "sub-2")
     cohort = load(tmp_path)
     assert cohort.sessions["complete"].tolist() == [True, False]
     assert "Incomplete" in describe(cohort)

@@ -255,11 +255,22 @@ def test_covariates_follow_a_corrected_id_and_are_never_erased(study, data):
     assert ages(data) == {"Z": "31", "C": "27", "D": "45"}
 
 
+def test_a_list_as_a_lab_saves_it_loses_nothing_to_a_correction(study, data, caplog):
+    Bench().start(study, data, "p1")
+    (data / "participants.tsv").write_bytes(
+        saved := "Ages at intake\r\nParticipant_ID;age\r\nSUB-P1;31\r\n".encode("utf-16")
+    )
+    correct(data, "p1", "--to-participant", "p2")
+    (kept,) = (data / "sourcedata" / "kept").iterdir()
+    assert ages(data) == {"p2": "31"} and kept.read_bytes() == saved and kept.name in caplog.text
+
+
 def test_an_id_can_change_its_case_alone(study, data):
     Bench().start(study, data, "ab1")
     correct(data, "ab1", "--to-participant", "AB1")
     assert not [path for path in data.rglob("*") if "sub-ab1" in path.name and path.suffix != ".lock"]
     assert [row["participant"] for row in table(data, "beh")] == ["AB1"] * 8
+    assert [row["participant_id"] for row in read_tsv(data / "participants.tsv")] == ["sub-AB1"]
 
 
 def state(folder):
@@ -291,6 +302,7 @@ def after_each_kill(template, action):
     [("--to-participant", "007"), ("--to-group", "b"), ("--to-session", "false1")],
     ids=lambda c: c[0],
 )
+@pytest.mark.slow
 def test_correct_survives_a_kill_at_every_write(tmp_path, change, receipts):
     study, before = short_study(tmp_path, trials=2, allocation={"conditions": TWO}), tmp_path / "before"
     for session in "12" if change[0] == "--to-group" else "1":
@@ -311,6 +323,7 @@ def test_correct_survives_a_kill_at_every_write(tmp_path, change, receipts):
         assert state(folder) == done
 
 
+@pytest.mark.slow
 def test_export_and_its_copy_survive_a_kill_at_every_write(tmp_path):
     study, lab = short_study(tmp_path, trials=2, allocation={"conditions": TWO}), tmp_path / "lab"
     (lab / "copy").mkdir(parents=True)

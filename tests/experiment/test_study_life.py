@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -49,6 +50,9 @@ def trials_counted(dataset):
     return Counter(
         mark(row["trial"], row["response_time"]) for each in dataset.sessions for row in each.trials
     )
+
+
+pytestmark = pytest.mark.slow
 
 
 class StudyLife(RuleBasedStateMachine):
