@@ -5,32 +5,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..config.errors import InputError as InputError
-    from .behavioural import behaviour as behaviour
-    from .cohort import Cohort as Cohort
-    from .comparison import compare as compare
-    from .fitting import fit as fit
-    from .fmri import regressors as regressors
-    from .loading import load as load
-    from .planning import power as power
-    from .planning import recover as recover
-    from .pooling import hierarchy as hierarchy
+    from .data.cohort import Cohort as Cohort
+    from .data.loading import load as load
     from .reporting import demo as demo
     from .reporting import report as report
-    from .simulation import simulate as simulate
+    from .workflows.behavioural import behaviour as behaviour
+    from .workflows.comparison import compare as compare
+    from .workflows.fitting import fit as fit
+    from .workflows.fmri import regressors as regressors
+    from .workflows.planning import power as power
+    from .workflows.planning import recover as recover
+    from .workflows.pooling import hierarchy as hierarchy
+    from .workflows.simulation import simulate as simulate
 
 # Imported on first use, so that `--help` and light commands never pay for pandas or Numba.
 _HOMES = {
     "InputError": "..config.errors",
-    "Cohort": ".cohort",
-    "load": ".loading",
-    "behaviour": ".behavioural",
-    "fit": ".fitting",
-    "compare": ".comparison",
-    "hierarchy": ".pooling",
-    "simulate": ".simulation",
-    "recover": ".planning",
-    "power": ".planning",
-    "regressors": ".fmri",
+    "Cohort": ".data.cohort",
+    "load": ".data.loading",
+    "behaviour": ".workflows.behavioural",
+    "fit": ".workflows.fitting",
+    "compare": ".workflows.comparison",
+    "hierarchy": ".workflows.pooling",
+    "simulate": ".workflows.simulation",
+    "recover": ".workflows.planning",
+    "power": ".workflows.planning",
+    "regressors": ".workflows.fmri",
     "report": ".reporting",
     "demo": ".reporting",
 }

@@ -17,12 +17,13 @@ import pandas as pd
 
 from benchmarks.measuring import ANALYSIS, REFERENCE, measure
 from volteface.analysis import load, simulate
-from volteface.analysis.coding import code_trials
-from volteface.analysis.inference.hierarchical import log_densities, n_rows
+from volteface.analysis.data.design import design_of
+from volteface.analysis.inference.hierarchy.density import log_densities, n_rows
 from volteface.analysis.kernels.likelihood import Likelihood
 from volteface.analysis.kernels.programs import Order
 from volteface.analysis.models import choose_models
-from volteface.analysis.pooling.specification import Specification, design_of
+from volteface.analysis.models.coding import code_trials
+from volteface.analysis.workflows.pooling.specification import Specification
 
 COHORT = REFERENCE / "three_choice_cohort.tsv"
 PUBLISHED = ("--models", "3", "--hierarchy", "published", "--phase", "all")

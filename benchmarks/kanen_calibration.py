@@ -14,9 +14,9 @@ import pandas as pd
 from volteface.analysis import hierarchy
 from volteface.analysis.cli.progress import progress_bar
 from volteface.analysis.models import choose_models
-from volteface.analysis.planning.jobs import run_jobs
-from volteface.analysis.population import KANEN_MEANS, Visit
-from volteface.analysis.simulation import played_cohort
+from volteface.analysis.workflows.planning.jobs import run_jobs
+from volteface.analysis.workflows.population import KANEN_MEANS, Visit
+from volteface.analysis.workflows.simulation import played_cohort
 from volteface.config import load_study
 
 NAMES = ["alpha_reward", "alpha_punishment", "tau_reinforcement", "tau_stimulus"]

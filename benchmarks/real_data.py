@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.measuring import ANALYSIS, measure
-from volteface.analysis.tables import read_result
+from volteface.analysis.common.tables import read_result
 
 # The input, its loading options, and the options of `hierarchy`.
 DATA_SETS = {

@@ -16,7 +16,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from volteface.analysis.tables import read_result
+from volteface.analysis.common.tables import read_result
 
 pytestmark = pytest.mark.posix
 ROOT = Path(__file__).parents[1]

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from volteface.analysis.tables import read_result
+from volteface.analysis.common.tables import read_result
 from volteface.config import load_study
 from volteface.experiment.devices.autopilot import learner
 from volteface.experiment.records import read_dataset

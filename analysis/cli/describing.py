@@ -8,7 +8,7 @@ import typer
 from .options import Jobs, Out, Participants, Reference, Seed, Task, say, say_notes, with_cohort
 
 if TYPE_CHECKING:
-    from ..cohort import Cohort
+    from ..data.cohort import Cohort
 
 
 @with_cohort
@@ -41,7 +41,7 @@ def behaviour(
     seed: Seed = 0,
 ) -> None:
     """Each session's measures, and the papers' tests on them."""
-    from ..behavioural import behaviour as analyse
+    from ..workflows.behavioural import behaviour as analyse
 
     result = analyse(
         cohort,
@@ -73,7 +73,7 @@ def compare(
     jobs: Jobs = None,
 ) -> None:
     """Which models and families are most frequent, and whether groups share them."""
-    from ..comparison import compare as analyse
+    from ..workflows.comparison import compare as analyse
 
     out = out or (fit if fit.is_dir() else Path("results"))
     result = analyse(fit, out, models=models, participants=participants, task=task, seed=seed, jobs=jobs)

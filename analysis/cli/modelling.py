@@ -9,7 +9,7 @@ from .options import Jobs, Out, Reference, Seed, say, say_notes, with_cohort
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from ..cohort import Cohort
+    from ..data.cohort import Cohort
 
 Models = Annotated[
     str | None,
@@ -40,7 +40,7 @@ def fit(
     jobs: Jobs = None,
 ) -> None:
     """Fit each session alone: parameters with their uncertainty, and evidence."""
-    from ..fitting import fit as analyse
+    from ..workflows.fitting import fit as analyse
 
     with progress_bar() as progress:
         result = analyse(cohort, out, models=models, priors=prior, seed=seed, jobs=jobs, progress=progress)
@@ -66,7 +66,7 @@ def hierarchy(
     jobs: Jobs = None,
 ) -> None:
     """Fit all sessions together, with the effects of group and condition inside the model."""
-    from ..pooling import hierarchy as analyse
+    from ..workflows.pooling import hierarchy as analyse
 
     with progress_bar() as progress:
         result = analyse(
@@ -100,7 +100,7 @@ def regressors(
     jobs: Jobs = None,
 ) -> None:
     """A model's trial-wise variables at each run's onsets, for nilearn, FSL and SPM."""
-    from ..fmri import regressors as analyse
+    from ..workflows.fmri import regressors as analyse
 
     with progress_bar() as progress:
         result = analyse(

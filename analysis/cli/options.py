@@ -97,9 +97,9 @@ def with_cohort(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(inputs: list[Path], **given: Any) -> None:
-        from ..folders import ResultFolder
-        from ..loading import describe, load
-        from ..provenance import data_fingerprint
+        from ..common.folders import ResultFolder
+        from ..data.loading import describe, load
+        from ..data.provenance import data_fingerprint
 
         cohort = load(inputs, **{name: given.pop(name) for name in loading})
         say(describe(cohort))

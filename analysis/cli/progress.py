@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..workers import Progress, quiet
+from ..common.workers import Progress, quiet
 
 
 @contextmanager

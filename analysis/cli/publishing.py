@@ -10,7 +10,7 @@ from .options import Jobs, Out, Reference, Seed, say, say_notes, with_cohort
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from ..cohort import Cohort
+    from ..data.cohort import Cohort
 
 
 @with_cohort

@@ -39,7 +39,7 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Play a cohort through the real task, and write a dataset like a real one."""
-    from ..simulation import simulate as play
+    from ..workflows.simulation import simulate as play
 
     with progress_bar() as progress:
         result = play(
@@ -72,7 +72,7 @@ def recover(
     scheduler: Scheduler = None,
 ) -> None:
     """Parameter recovery and model confusion for a design. Run it again to carry on."""
-    from ..planning import recover as analyse
+    from ..workflows.planning import recover as analyse
 
     with progress_bar() as progress:
         result = analyse(
@@ -118,7 +118,7 @@ def power(
     scheduler: Scheduler = None,
 ) -> None:
     """Power against the numbers of people and of trials. Run it again to carry on."""
-    from ..planning import power as analyse
+    from ..workflows.planning import power as analyse
 
     with progress_bar() as progress:
         result = analyse(

@@ -8,8 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..behavioural import regression
-from .labels import measure_label, sentence, wrapped
+from ..common.wording import sentence
+from ..statistics.regression import regression
+from .labels import measure_label, wrapped
 from .parts import cell_panels, colour, curve_panels, legend, mark_task, marker
 from .style import GREY, panels, styled
 

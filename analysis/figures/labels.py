@@ -54,10 +54,6 @@ def parameter_label(model: str, name: str) -> str:
     return _PARAMETERS.get(name, name) if model.isdecimal() else name
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def wrapped(text: str, width: int = 26) -> str:
     """At most three lines, and no control character, which would break an SVG."""
     shown = "".join(char if char.isprintable() else " " for char in text)

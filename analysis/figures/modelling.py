@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .labels import sentence, wrapped
+from ..common.wording import sentence
+from .labels import wrapped
 from .parts import cell_panels, cell_ticks, colour, legend
 from .style import COLOURS, GREY, panels, styled
 

@@ -11,7 +11,7 @@ from ..models import PAPERS_WINNER
 from .style import COLOURS, GREY, MARKERS, panels, save_figure, styled
 
 if TYPE_CHECKING:
-    from ..planning import Power, Recovery
+    from ..workflows.planning import Power, Recovery
 
 _MOST_SCATTERED_MODELS = 6
 

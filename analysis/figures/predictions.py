@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from .labels import measure_label, sentence, wrapped
+from ..common.wording import sentence
+from .labels import measure_label, wrapped
 from .parts import cell_panels, colour, curve_panels, legend, mark_task
 from .style import COLOURS, GREY, styled
 

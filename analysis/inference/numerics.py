@@ -2,8 +2,9 @@
 
 import math
 
-from .compiling import compiled_lean
-from .priors import Array, Family, Link
+from ..common.arrays import Array
+from ..kernels.compiling import compiled_lean
+from ..models.priors import Family, Link
 
 _BETA, _GAMMA, _NORMAL = int(Family.BETA), int(Family.GAMMA), int(Family.NORMAL)
 _LOG, _LOGIT = int(Link.LOG), int(Link.LOGIT)

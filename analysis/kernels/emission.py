@@ -10,9 +10,9 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..coding import FIELDS
-from ..inference.calling import KERNEL_SIGNATURE
-from ..inference.compiling import c_function
+from ..models.coding import FIELDS
+from .calling import KERNEL_SIGNATURE
+from .compiling import c_function
 from .graph import COMPARISONS, Symbol, in_order
 from .programs import Program
 

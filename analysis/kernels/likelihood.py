@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..coding import CodedTrials
-from ..inference.calling import SLOPE_LANES, VALUE_LANES, Sessions, evaluate_into
-from ..inference.priors import Array
+from ..common.arrays import Array
+from ..models.coding import CodedTrials
 from ..models.definition import Model
+from .calling import SLOPE_LANES, VALUE_LANES, Sessions, evaluate_into
 from .derivatives import makes_jumps
 from .emission import Layout, compile_program
 from .graph import Symbol, in_order, leaf

@@ -7,8 +7,8 @@ from enum import Enum
 from functools import reduce
 from itertools import combinations_with_replacement
 
-from ..inference.priors import Link
 from ..models.definition import Model
+from ..models.priors import Link
 from .derivatives import differentiate
 from .graph import ONE, ZERO, Symbol, apply, in_order, leaf, select
 from .tracing import TRIAL, Step, trace

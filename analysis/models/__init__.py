@@ -1,8 +1,8 @@
 """One definition per model, and all that is needed to write another."""
 
-from ..inference.priors import beta, gamma, normal
 from .catalogue import PAPERS_WINNER, ModelChoices, choose_models, families
 from .definition import Model, Parameter, Trial, positive, rate, real
+from .priors import beta, gamma, normal
 
 __all__ = [
     "PAPERS_WINNER",

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...config.errors import InputError
-from . import three_choice, wager
+from ..tasks.three_choice import models as three_choice
+from ..tasks.wager import models as wager
 from .baselines import Chance, WinStayLoseShift
 from .definition import Model
 from .own import checked, is_built_in, load_models

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from ..inference.priors import Link, Prior, beta, normal
+from .priors import Link, Prior, beta, normal
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Model:
     citation: str = ""
     # Set where the model is defined for only this number of cues.
     needs_cues: int | None = None
+    # A paper's own hierarchy, if it has one: the prior on each parameter's SD between people.
+    published_sds: Mapping[str, Prior] = {}
     n_options: int
     n_cues: int
 

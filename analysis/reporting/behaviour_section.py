@@ -4,15 +4,16 @@ from itertools import combinations
 
 import pandas as pd
 
-from ..behavioural.measures import SHIFTS
-from ..behavioural.papers import PER_TRIAL, comparable_counts
+from ..common.wording import sentence
+from ..data.loading.sessions import PHASES
+from ..data.loading.trials import ROLES
 from ..figures.behaviour import FEWEST_FOR_A_BOX, Scatter, curves_figure, distribution_figure, scatter_figure
-from ..figures.labels import measure_label, sentence
-from ..loading.sessions import PHASES
-from ..loading.trials import ROLES
-from .analyses import Analyses
-from .behaviour_findings import of_covariates
-from .curves import reversals, window
+from ..figures.labels import measure_label
+from ..workflows.behavioural.measures import SHIFTS
+from ..workflows.behavioural.papers import PER_TRIAL, comparable_counts
+from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.behaviour_findings import of_covariates
+from ..workflows.survey.curves import reversals, window
 from .page import Page
 from .tabulation import add_main_and_post_hoc, summary_rows
 

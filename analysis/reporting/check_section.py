@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from ..figures.labels import measure_label, sentence
+from ..common.wording import sentence
+from ..figures.labels import measure_label
 from ..figures.modelling import trace_figure
 from ..figures.planning import confusion_figure, recovery_figure
 from ..figures.predictions import predicted_curves_figure, predicted_measures_figure
-from ..fmri.events import HIGH_VIF
-from ..planning.recovery import RECOVERABLE_CORRELATION, RECOVERABLE_SHARE
-from .analyses import Analyses
-from .curves import reversals, window
+from ..workflows.fmri.events import HIGH_VIF
+from ..workflows.planning.recovery import RECOVERABLE_CORRELATION, RECOVERABLE_SHARE
+from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.curves import reversals, window
+from ..workflows.survey.predictive import FAR, Predictive
 from .page import Page
-from .predictive import FAR, Predictive
 from .wording import NOTHING, fixed, interval, number, phase_name, series
 
 PREDICTION_METHODS = {

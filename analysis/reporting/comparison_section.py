@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..figures.modelling import evidence_figure, exceedance_figure
-from .analyses import Analyses
+from ..workflows.survey.analyses import Analyses
 from .page import Page
 from .wording import NOTHING, fixed, phase_name, probability
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..behavioural.flags import MANY_MISSES, ONE_RESPONSE
-from ..cohort import ABSENT, SESSION_KEYS
-from ..loading.cells import counted, listing
-from .analyses import Analyses
+from ..common.keys import ABSENT, SESSION_KEYS
+from ..common.wording import counted, listing
+from ..workflows.behavioural.flags import MANY_MISSES, ONE_RESPONSE
+from ..workflows.survey.analyses import Analyses
 from .page import Page
 from .wording import NOTHING, fixed, number
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folders import ResultFolder
-from ..population import KANEN_MEANS
-from ..simulation import simulate
-from ..tables import read_result, table_text
-from ..workers import Progress, quiet
+from ..common.folders import ResultFolder
+from ..common.tables import read_result, table_text
+from ..common.workers import Progress, quiet
+from ..workflows.population import KANEN_MEANS
+from ..workflows.simulation import simulate
 from .workflow import Report, report
 
 KANEN_PEOPLE = 19

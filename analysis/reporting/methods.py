@@ -6,15 +6,22 @@ from importlib.metadata import version
 
 from ...config import Study
 from ...config.designs import WagerDesign
-from ..cohort import ABSENT
-from ..loading.cells import counted
-from ..pooling.sampling import CHAINS, LEAPING, MEAN_LIMITS, MOST_DIVERGENT_SHARE, SD_LIMITS, SESSION_R_HAT
-from .analyses import Analyses
-from .behaviour_findings import of_covariates
+from ..common.keys import ABSENT
+from ..common.wording import counted
+from ..workflows.pooling.sampling import (
+    CHAINS,
+    LEAPING,
+    MEAN_LIMITS,
+    MOST_DIVERGENT_SHARE,
+    SD_LIMITS,
+    SESSION_R_HAT,
+)
+from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.behaviour_findings import of_covariates
+from ..workflows.survey.findings import describe_model
+from ..workflows.survey.predictive import Predictive
 from .check_section import prediction_sentence, regressor_sentence
-from .findings import describe_model
 from .page import Page
-from .predictive import Predictive
 from .references import cited_in
 from .wording import models_named, series
 

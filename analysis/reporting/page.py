@@ -13,9 +13,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ...config import InputError
+from ..common.folders import ResultFolder
 from ..figures.parts import finish
 from ..figures.style import save_figure
-from ..folders import ResultFolder
 
 PAGE_NAME = "report.html"
 _SIGNATURE = b'<meta name="generator" content="Volteface'

@@ -2,18 +2,18 @@
 
 import pandas as pd
 
-from ..behavioural.findings import ALPHA
+from ..data.cells import cell_name
 from ..figures.behaviour import distribution_figure
 from ..figures.modelling import effects_figure, means_figure
-from ..pooling.summaries import HDI_MASSES, RATE_GAP
-from .analyses import Analyses
-from .behaviour_findings import of_covariates
+from ..statistics.findings import ALPHA
+from ..workflows.pooling.summaries import HDI_MASSES, RATE_GAP
+from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.behaviour_findings import of_covariates
+from ..workflows.survey.findings import describe_model
+from ..workflows.survey.records import are_kanens_means
 from .behaviour_section import dots_note
-from .cells import cell_name
 from .data_section import session_keys
-from .findings import describe_model
 from .page import Page
-from .records import are_kanens_means
 from .tabulation import add_main_and_post_hoc
 from .wording import NOTHING, contrast_name, fit_name, interval, number, phase_name, probability, series
 

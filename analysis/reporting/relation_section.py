@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ..behavioural.findings import ALPHA
+from ..data.cells import cell_name
 from ..figures.behaviour import Scatter, correlation_figure, scatter_figure
-from .analyses import Analyses
-from .behaviour_findings import of_covariates
-from .cells import cell_name
+from ..statistics.findings import ALPHA
+from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.behaviour_findings import of_covariates
 from .page import Page
 from .tabulation import add_tests
 from .wording import fixed, interval, measure_of, number, probability

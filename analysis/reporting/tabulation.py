@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ..behavioural.findings import ALPHA
-from .analyses import Analyses
+from ..statistics.findings import ALPHA
+from ..workflows.survey.analyses import Analyses
 from .page import Page
 from .wording import (
     NOTHING,

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..cohort import ABSENT
-from ..figures.labels import measure_label, sentence
-from ..loading.cells import listing
-from ..pooling.contrasts import EVERY
-from .analyses import Analyses
+from ..common.keys import ABSENT
+from ..common.wording import listing, sentence
+from ..figures.labels import measure_label
+from ..workflows.pooling.contrasts import EVERY
+from ..workflows.survey.analyses import Analyses
 
 NOTHING = "–"
 

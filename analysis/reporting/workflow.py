@@ -8,36 +8,36 @@ from typing import Any
 
 import pandas as pd
 
-from ..behavioural import Behaviour
-from ..behavioural.covariates import Names
-from ..cohort import Cohort, damage_notes
-from ..comparison import Comparison
-from ..design import Reference
-from ..fitting import Fit
-from ..fmri import Regressors
-from ..loading import Inputs, as_cohort, input_files
-from ..loading.cells import counted, listing
+from ..common.tables import Result
+from ..common.wording import counted, listing
+from ..common.workers import Progress, quiet
+from ..data.cohort import Cohort, damage_notes
+from ..data.levels import Reference
+from ..data.loading import Inputs, as_cohort, input_files
+from ..data.provenance import provenance
 from ..models import ModelChoices
-from ..planning import Recovery
-from ..pooling import Hierarchy
-from ..provenance import provenance
-from ..simulation import StudyChoice
-from ..tables import Result
-from ..workers import Progress, quiet
+from ..statistics.covariates import Names
+from ..workflows.behavioural import Behaviour
+from ..workflows.comparison import Comparison
+from ..workflows.fitting import Fit
+from ..workflows.fmri import Regressors
+from ..workflows.planning import Recovery
+from ..workflows.pooling import Hierarchy
+from ..workflows.simulation import StudyChoice
+from ..workflows.survey.analyses import Analyses, Settings, run_analyses
+from ..workflows.survey.curves import learning_curves
+from ..workflows.survey.findings import findings
+from ..workflows.survey.predictive import Predictive, check_predictions
+from ..workflows.survey.records import timing_table, truth_table
+from ..workflows.survey.trust import MEANINGS
 from . import check_section
-from .analyses import Analyses, Settings, run_analyses
 from .behaviour_section import add_behaviour
 from .comparison_section import add_comparison
-from .curves import learning_curves
 from .data_section import add_data
-from .findings import findings
 from .methods import add_methods
 from .page import PAGE_NAME, Page, refuse_other_page, without_folders
 from .parameter_section import add_parameters
-from .predictive import Predictive, check_predictions
-from .records import timing_table, truth_table
 from .relation_section import add_relations
-from .trust import MEANINGS
 
 _TITLES = {"three-choice": "Reversal learning: a choice task", "wager": "Reversal learning: a wager task"}
 

@@ -33,7 +33,9 @@ class Timeline(NamedTuple):
 
 
 class Task(ABC):
-    options: ClassVar[tuple[str, ...]]
+    options: tuple[str, ...]
+    # The cues that a trial may show in its `cue` column, if the task has any.
+    cues: ClassVar[tuple[str, ...]] = ()
     # The labels of the stimuli, which a session maps to pictures.
     stimuli: ClassVar[tuple[str, ...]]
     # The task's own columns in the plain table, after trial, choice and outcome.

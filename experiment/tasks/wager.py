@@ -17,7 +17,7 @@ class WagerTrial(NamedTuple):
 
 class WagerTask(Task):
     options = ("less_risky", "risky")
-    stimuli = ("A", "B")
+    stimuli = cues = ("A", "B")
     columns = ("cue", "good_cue")
     outcome_is_money = True
 

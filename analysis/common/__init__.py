@@ -1,0 +1,1 @@
+"""Wording, result tables and folders, and workers."""

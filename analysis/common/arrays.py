@@ -1,0 +1,5 @@
+"""The type of every array."""
+
+import numpy as np
+
+Array = np.ndarray

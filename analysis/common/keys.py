@@ -1,0 +1,7 @@
+"""The columns that name a session."""
+
+# These name a session in every table. All are text, and "n/a" where the input has no such column.
+SESSION_KEYS = ["participant", "session", "group", "condition"]
+
+
+ABSENT = "n/a"

@@ -1,0 +1,1 @@
+"""The cohort and its design. `loading` turns any input into them."""

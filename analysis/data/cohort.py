@@ -1,0 +1,47 @@
+"""The one shape that all input takes before any analysis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+TaskName = Literal["three-choice", "wager"]
+Origin = Literal["people", "autopilot", "simulated"]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Checked trials of one task.
+
+    `sessions` has a row per session, indexed from 0: the `SESSION_KEYS`, `n_trials`, `n_missed`,
+    `complete`, `source` (its file) and `origin`.
+
+    `trials` has a row per trial, misses too, in order of session and trial. It always holds the
+    `SESSION_KEYS`, `session_index` (the row of `sessions`), `trial`, `played`, `choice` (text),
+    `win` (1.0 or 0.0) and `restart` (learning starts afresh here, as on a session's first trial).
+    `choice` and `win` are missing on a miss. A wager table also holds `cue`. These are there only
+    where the input has them: `amount` (signed, as a fraction of the risky stake), `good_cue`,
+    `phase`, `role`, `run`, `response_time`.
+
+    `participants` has a row per person, indexed by ID, with any columns of the participants table.
+    """
+
+    task: TaskName
+    trials: pd.DataFrame
+    sessions: pd.DataFrame
+    participants: pd.DataFrame
+    n_options: int
+    origin: Origin = "people"
+    # Who or what was left out, and why: `participant`, `session`, `reason`.
+    exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # For sessions read from a journal, its `SessionRecord`, by the row of `sessions`.
+    records: dict[int, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    # The options that it was loaded with.
+    reading: dict[str, Any] = field(default_factory=dict)
+
+
+def damage_notes(notes: Iterable[str]) -> list[str]:
+    """Those that name a damaged session, and that every result must pass on."""
+    return [note for note in notes if note.startswith(("DAMAGED", "TWO SESSIONS"))]

@@ -1,0 +1,184 @@
+"""`load`: every step from the user's input to a checked cohort."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....config.errors import InputError
+from ....config.names import is_set_aside
+from ...common.keys import ABSENT, SESSION_KEYS
+from ...common.wording import counted, listing
+from ..cohort import Cohort
+from ..levels import natural_order
+from . import limits
+from .choices import find_task, read_choices
+from .columns import TASKS, Layout, one_of
+from .datasets import check_designs
+from .inputs import Found, Inputs, gather
+from .people import Exclude, SideTable, excluded, exclusion_files, read_key, read_participants, settle_groups
+from .rows import Rows
+from .sessions import check_names, find_sessions, first_rows, put_in_order, refuse_fragments, session_name
+from .trials import build_trials
+
+
+@dataclass(frozen=True)
+class LoadedCohort(Cohort):
+    files: tuple[Path, ...] = ()
+
+
+def input_files(cohort: Cohort) -> tuple[Path, ...]:
+    """The tables that a cohort was read from, for a `Result`'s `inputs`."""
+    return cohort.files if isinstance(cohort, LoadedCohort) else ()
+
+
+def _reasons_to_leave_out(
+    sessions: pd.DataFrame,
+    exclude: Exclude | None,
+    origin: str | None,
+    complete_only: bool,
+    include_closed: bool,
+) -> dict[int, str]:
+    reasons = dict.fromkeys(
+        sessions.index[sessions["n_missed"] == sessions["n_trials"]], "no trial was played"
+    )
+    if complete_only:
+        reasons |= dict.fromkeys(sessions.index[~sessions["complete"]], "the session is incomplete")
+    if not include_closed:
+        reasons |= dict.fromkeys(sessions.index[sessions["session"].map(is_set_aside)], "it was set aside")
+        reasons |= {row: why for row, why in sessions["closed"].items() if why}
+    if origin:
+        others = sessions.loc[sessions["origin"] != origin, "origin"]
+        reasons |= {row: f"its origin is {other}, not {origin}" for row, other in others.items()}
+    return reasons if exclude is None else reasons | excluded(exclude, sessions)
+
+
+def _refuse_mixed_origins(sessions: pd.DataFrame) -> None:
+    if sessions["origin"].nunique() > 1:
+        kinds = "; ".join(
+            f"{origin}: {counted(len(theirs), 'session')}, such as {theirs['source'].iloc[0]}"
+            for origin, theirs in sessions.groupby("origin")
+        )
+        raise InputError(f"The input mixes origins ({kinds}). Keep one kind, as with --origin people.")
+
+
+def _participants(
+    sessions: pd.DataFrame, given: SideTable | None, found: Found, layout: Layout
+) -> pd.DataFrame:
+    """A table that the user gave must list everyone. One found in a folder must list that folder's people.
+
+    In our own datasets it need not: a session that was killed has no row yet.
+    """
+    covered = sessions
+    if given is None:
+        folders = {path.parent for path in found.participant_tables} - set(found.datasets)
+        covered = sessions[[not folders.isdisjoint(Path(source).parents) for source in sessions["source"]]]
+    tables = found.participant_tables if given is None else [given]
+    ids, required = (table["participant"].unique().tolist() for table in (sessions, covered))
+    return read_participants(tables, ids, required, layout.named.get("participant"))
+
+
+def load(
+    inputs: Inputs,
+    *,
+    task: str | None = None,
+    columns: str | Iterable[str] | Mapping[str, str] | None = None,
+    options: int | None = None,
+    participants: SideTable | None = None,
+    miss: str | float | Iterable[str] | None = None,
+    win: str | float | None = None,
+    key: SideTable | Mapping[str, str] | None = None,
+    exclude: Exclude | None = None,
+    origin: str | None = None,
+    complete_only: bool = False,
+    include_closed: bool = False,
+    pool_designs: bool = False,
+) -> Cohort:
+    """Read datasets, plain tables, folders of them or a data frame. docs/tables.md describes each option."""
+    reading = {name: value for name, value in locals().items() if name != "inputs" and value is not False}
+    task = one_of(task, TASKS, "--task")
+    origin = one_of(origin, ["people", "autopilot", "simulated"], "--origin")
+    if options is not None and not 2 <= options <= limits.OPTIONS:
+        raise InputError(f"--options is {options}, but must be from 2 to {limits.OPTIONS}.")
+    layout = Layout(columns, miss)
+    side_tables = [Path(table) for table in (participants, key) if isinstance(table, str | Path)]
+    found = gather(inputs, layout, task, side_tables + exclusion_files(exclude))
+    notes = [*found.notes, *dict.fromkeys(note for source in found.sources for note in source.notes)]
+
+    rows = Rows.join(found.sources)
+    rows.columns["choice"] = read_choices(rows, layout.miss_labels)
+    index, sessions = find_sessions(rows)
+    sessions["n_trials"] = np.bincount(index)
+    sessions["n_missed"] = np.bincount(index, rows.columns["choice"].codes < 0).astype(int)
+    if key is not None:
+        meaning = read_key(key, sessions.loc[sessions["condition"] != ABSENT, "condition"].unique())
+        sessions["condition"] = [meaning.get(code, code) for code in sessions["condition"]]
+
+    reasons = _reasons_to_leave_out(sessions, exclude, origin, complete_only, include_closed)
+    left_out = [(*sessions.loc[row, SESSION_KEYS], reason) for row, reason in sorted(reasons.items())]
+    left_out += [tuple(cell or ABSENT for cell in row) for row in found.absent]
+    exclusions = pd.DataFrame(left_out, columns=[*SESSION_KEYS, "reason"])
+    notes += [f"Left out {session_name(row)}: {row['reason']}." for _, row in exclusions.iterrows()]
+    if len(reasons) == len(sessions):
+        why = listing(exclusions["reason"].unique())
+        raise InputError(f"{sessions['source'].iloc[0]}: no session is left ({why}).")
+    # Sorted, so that neither the order of rows nor that of files can change a seeded result.
+    names = sessions[["participant", "session", "condition"]].to_numpy().tolist()
+    kept = [row for row in sessions.index if row not in reasons]
+    sessions = sessions.loc[sorted(kept, key=lambda row: [*map(natural_order, names[row])])]
+    new_index = np.full(len(sessions) + len(reasons), -1)
+    new_index[sessions.index] = np.arange(len(sessions))
+    index, sessions = new_index[index], sessions.reset_index(drop=True)
+    if reasons:
+        rows, index = rows.take(index >= 0), index[index >= 0]
+
+    _refuse_mixed_origins(sessions)
+    task_name = find_task(rows, task)
+    if task_name == "wager" and options not in (None, 2):
+        raise InputError(f"--options is {options}, but the wager task has two.")
+    owners = [rows.sources[number].record for number in rows.source[first_rows(index)]]
+    notes += check_designs(list(filter(None, owners)), pool_designs)
+    check_names(sessions)
+    refuse_fragments(rows, index, sessions)
+    people = _participants(sessions, participants, found, layout)
+    settle_groups(sessions, people)
+    rows, index = put_in_order(rows, index, sessions, notes)
+    trials, n_options = build_trials(rows, index, sessions, task_name, options, win, notes)
+
+    notes += [
+        f"Incomplete, after {counted(session['n_trials'], 'trial')}: {session_name(session)}."
+        for _, session in sessions[~sessions["complete"]].iterrows()
+    ]
+    return LoadedCohort(
+        task=task_name,
+        trials=trials,
+        sessions=sessions[[*SESSION_KEYS, "n_trials", "n_missed", "complete", "source", "origin"]],
+        participants=people,
+        n_options=n_options,
+        origin=sessions["origin"].iloc[0],
+        exclusions=exclusions,
+        records={row: record for row, record in enumerate(owners) if record},
+        notes=tuple(notes),
+        reading=reading,
+        files=tuple(found.files),
+    )
+
+
+def as_cohort(data: Cohort | Inputs, **load_options: Any) -> Cohort:
+    """Load `data`, unless it is a cohort already."""
+    if not isinstance(data, Cohort):
+        return load(data, **load_options)
+    given = [name for name, value in load_options.items() if value is not None and value is not False]
+    unusable = [
+        name
+        for name in given
+        if (name, str(load_options[name])) not in (("task", data.task), ("options", str(data.n_options)))
+    ]
+    if unusable:
+        raise InputError(
+            f"This cohort is loaded already, so {listing(unusable)} cannot apply. Pass that to load()."
+        )
+    return data

@@ -1,0 +1,102 @@
+"""Whole columns of cells as labels or numbers. Work is done once for each distinct value."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .reading import tidy
+
+_WHOLE_WITH_DECIMALS = re.compile(r"(-?[0-9]+)(\.0+|,00?)")
+_NUMBER = re.compile(
+    r"(?P<sign>[+-]?)\s*[£$€¥]?\s*(?P<late_sign>[+-]?)"
+    r"(?P<size>([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?)\s*[£$€¥]?"
+)
+_GROUPED = re.compile(
+    r"[^0-9.,]*[1-9][0-9]{0,2}(?P<mark>[,. '’])[0-9]{3}((?P=mark)[0-9]{3})*"
+    r"(?P<decimals>(?!(?P=mark))[.,][0-9]+)?[^0-9]*"
+)
+
+
+def as_text(cell: Any) -> str | None:
+    """A cell as a label. pandas and Excel write 1 as 1.0 in a column that has gaps."""
+    text = tidy(str(cell))
+    whole = text and _WHOLE_WITH_DECIMALS.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def is_nothing(cell: Any) -> bool:
+    """`None` can name a condition or a medication, so it is missing only where a caller asks this."""
+    return cell is None or (as_text(cell) or "none").lower() in ("none", "[]", "-", ".", "–", "—")
+
+
+def optional_label(cell: Any) -> str | None:
+    return None if is_nothing(cell) else as_text(cell)
+
+
+def as_id(cell: Any) -> str | None:
+    """A participant's ID, which may be the initials NA where a journal or a file name gives it."""
+    return cell if cell == "NA" else as_text(cell)
+
+
+def as_number(cell: Any) -> float | None:
+    """A cell's number, with any decimal mark, grouping or currency sign. None if it is something else."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, int | float | np.number) and not math.isinf(cell) else None
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-").replace("–", "-")
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and (grouped["decimals"] or grouped["mark"] in " '’" or text.count(grouped["mark"]) > 1):
+        text = text.replace(grouped["mark"], "")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]  # Excel's accounting format.
+    found = _NUMBER.fullmatch(text)
+    if not found or (found["sign"] and found["late_sign"]):
+        return None
+    value = float(found["sign"] + found["late_sign"] + found["size"].replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def maybe_thousands(column: Iterable[Any]) -> list[str]:
+    """Cells such as 1,200, whose mark the rest of their column does not show to be a decimal one."""
+    cells = [cell for cell in column if isinstance(cell, str)]
+    shaped = {
+        mark: [
+            cell
+            for cell in cells
+            if re.fullmatch(rf"[^0-9.,]*[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}[^0-9]*", cell)
+        ]
+        for mark in ",."
+    }
+    doubtful = set(shaped[","])
+    decimal_commas = any(re.fullmatch(r"[^,]*,[^,.]*", cell) and cell not in doubtful for cell in cells)
+    return shaped["." if decimal_commas else ","]
+
+
+def labels(column: Any, convert: Callable[[Any], str | None] = as_text) -> pd.Categorical:
+    """A column's labels, with the categories in order of appearance."""
+    codes, cells = pd.factorize(column)
+    new_codes, names = pd.factorize(np.array([*map(convert, cells), None], object))
+    return pd.Categorical.from_codes(new_codes[codes], pd.Index(names, dtype=object), validate=False)
+
+
+def labels_in_any_case(column: Any, convert: Callable[[Any], str | None] = as_text) -> pd.Categorical:
+    """Labels that differ only in case, spacing or a last full stop take their commonest spelling."""
+    exact = labels(column, convert)
+    folded = {
+        name: " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        for name in exact.categories
+    }
+    if len(set(folded.values())) == len(folded):
+        return exact
+    counts = np.bincount(exact.codes + 1)[1:]
+    spelling = {folded[name]: name for _, name in sorted(zip(counts, folded, strict=True))}
+    return labels(exact, lambda name: spelling[folded[name]])
+
+
+def lookup(column: pd.Categorical, values: Iterable[Any], missing: Any) -> np.ndarray:
+    """Spread one value for each category over the rows."""
+    return np.array([*values, missing])[column.codes]

@@ -1,0 +1,151 @@
+"""Choices, misses and the number of options."""
+
+from itertools import pairwise
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ....config.errors import InputError
+from ...common.wording import counted, listing
+from ..cohort import TaskName
+from . import limits
+from .cells import labels, labels_in_any_case, optional_label
+from .columns import MISS_MARK
+from .reading import plain
+from .rows import Rows
+
+_WAGERS = {"risky": "risky", "lessrisky": "less_risky", "safe": "less_risky"}
+_SOUNDS_LIKE_A_MISS = {
+    "miss",
+    "missed",
+    "missing",
+    "timeout",
+    "timedout",
+    "tooslow",
+    "toolate",
+    "noresponse",
+    "omission",
+}
+_MISS_CODES = {"0", "-1", "-9", "-99", "-999", "99", "999", "9999"}
+_SAY_MISS = "If it marks a miss, give --miss {}."
+
+
+def read_choices(rows: Rows, miss_labels: set[str]) -> pd.Categorical:
+    def choice(cell: object) -> str | None:
+        text = optional_label(cell)
+        return None if text is None or text.casefold() in miss_labels else text
+
+    choices = labels_in_any_case(rows.columns["choice"], choice)
+    if MISS_MARK in rows.columns:
+        marked = rows.columns[MISS_MARK].astype(bool)
+        choices = pd.Categorical.from_codes(np.where(marked, -1, choices.codes), choices.categories)
+    return choices
+
+
+def find_task(rows: Rows, task: str | None) -> TaskName:
+    recorded = {
+        rows.sources[number].record.task for number in np.unique(rows.source) if rows.sources[number].record
+    }
+    if len(recorded) > 1:
+        raise InputError("The input holds both tasks. Choose one with --task three-choice or --task wager.")
+    choices = rows.columns["choice"].remove_unused_categories().categories
+    wagers = any(plain(name) in ("risky", "lessrisky") for name in choices)
+    task = task or next(iter(recorded), None)
+    if task is None and not wagers and "cue" in rows.columns and pd.notna(rows.columns["cue"]).any():
+        raise InputError(
+            f"{rows.sources[0].name} has a cue column, as in the wager task, but its choices are "
+            f"{listing(choices)}, not risky and less_risky. Rename the choices, or give "
+            "--task three-choice to ignore the cues."
+        )
+    return "wager" if task == "wager" or (task is None and wagers) else "three-choice"
+
+
+def as_wagers(rows: Rows) -> pd.Categorical:
+    choices = rows.columns["choice"]
+    wagers = labels(choices, lambda name: _WAGERS.get(plain(name)))
+    rows.refuse_any(
+        (wagers.codes < 0) & (choices.codes >= 0),
+        lambda row: (
+            f"the choice {choices[row]!r} is neither risky nor less_risky. {_SAY_MISS.format(choices[row])}"
+        ),
+    )
+    return wagers
+
+
+def _refuse_label(rows: Rows, row: int, cause: str, n_options: int | None = None) -> NoReturn:
+    label = rows.columns["choice"][row]
+    if_option = f" If it is an option, give --options {n_options}." if n_options else ""
+    rows.refuse(
+        row, f"the choice {label!r} {cause}. Correct it if it is a slip. {_SAY_MISS.format(label)}{if_option}"
+    )
+
+
+def _refuse_marks_of_a_miss(rows: Rows, win: np.ndarray, most: int) -> None:
+    choices = rows.columns["choice"]
+    totals = np.bincount(choices.codes + 1)[1:]
+    wins = np.bincount(choices.codes + 1, np.nan_to_num(win))[1:]
+    shared_labels = np.count_nonzero(totals) == most
+    for label in np.flatnonzero(totals):
+        name = choices.categories[label]
+        never_wins = most > 2 and wins[label] == 0
+        suspect = name in _MISS_CODES or (shared_labels and totals[label] >= 20)
+        if plain(name) in _SOUNDS_LIKE_A_MISS or (never_wins and suspect):
+            _refuse_label(rows, int((choices.codes == label).argmax()), "looks like a miss", most)
+
+
+def count_options(rows: Rows, index: np.ndarray, win: np.ndarray, options: int | None) -> int:
+    """The number of options: as recorded, as given, or the most distinct choices in one session."""
+    records = [rows.sources[number].record for number in np.unique(rows.source)]
+    recorded = {record.n_options for record in records if record}
+    if len(recorded | ({options} if options else set())) > 1:
+        given = f", but --options is {options}" if options else ". Analyse each number apart"
+        raise InputError(f"The sessions were run with {listing(sorted(recorded))} options{given}.")
+    options = options or next(iter(recorded), None)
+    if options and all(records):
+        return options
+
+    choices = rows.columns["choice"]
+    played, n_labels = np.flatnonzero(choices.codes >= 0), len(choices.categories)
+    code = choices.codes[played]
+    pairs, first, picks = np.unique(index[played] * n_labels + code, return_index=True, return_counts=True)
+    # Each session's labels, from its commonest (rank 0) to its rarest.
+    order = np.lexsort([-picks, pairs // n_labels])
+    row, picks, session = played[first][order], picks[order], pairs[order] // n_labels
+    rank = np.arange(len(session)) - np.searchsorted(session, session)
+    most = int(rank.max()) + 1
+    rarest = rank == most - 1
+    if options and most > options:
+        _refuse_label(rows, row[rarest][0], f"makes {most} labels in a session of {options} options")
+    limits.check(most, limits.OPTIONS, "distinct choices in a session", rows.place(row[rarest][0]))
+    if not options:
+        if most < 2:
+            raise InputError(f"{rows.sources[0].name}: no session has two different choices. Give --options.")
+        _refuse_marks_of_a_miss(rows, win, most)
+        has_roles = "role" in rows.columns and pd.notna(rows.columns["role"][row[rarest]]).all()
+        n_rarest = int(picks[rarest].sum())
+        if most > 2 and n_rarest <= max(2, 0.01 * len(played)) and not has_roles:
+            cause = f"looks stray: more than {most - 1} options show on only {counted(n_rarest, 'trial')}"
+            _refuse_label(rows, row[rarest][0], cause, most)
+    # A slip can also hide in a session that left one real option untried.
+    totals = np.bincount(code, minlength=n_labels)
+    if (totals == 1).any() and np.count_nonzero(totals > 1) == (options or most):
+        cause = f"occurs once, while all other choices are {listing(choices.categories[totals > 1])}"
+        _refuse_label(rows, played[totals[code] == 1][0], cause)
+    return options or most
+
+
+def refuse_doubled_sessions(rows: Rows, index: np.ndarray, win: np.ndarray) -> None:
+    """Without trial numbers, rows that were pasted twice show only as a session that repeats itself."""
+    if not rows.columns["unnumbered"].any():
+        return
+    events = rows.columns["choice"].codes * 2.0 + np.nan_to_num(win)
+    for start, end in pairwise(np.searchsorted(index, np.arange(index[-1] + 2))):
+        middle = (start + end) // 2
+        half = events[start:middle]
+        if len(half) < 30 or not rows.columns["unnumbered"][start]:
+            continue
+        # Someone who follows a short cycle, such as one choice throughout, repeats themselves honestly.
+        cycles = (np.array_equal(half[lag:], half[:-lag]) for lag in range(1, 16))
+        if np.array_equal(half, events[middle:end]) and not any(cycles):
+            rows.refuse(middle, f"the first {len(half)} trials are duplicated from here on.")

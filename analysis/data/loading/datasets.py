@@ -1,0 +1,110 @@
+"""Our own data folders as input: their sessions, what is wrong with them, and whether they may be pooled."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....config.errors import InputError
+from ...common.keys import ABSENT, SESSION_KEYS
+from ...common.wording import listing
+from .rows import Source
+
+_COLUMNS = ["trial", "choice", "outcome", "cue", "good_cue", "phase", "role", "run", "response_time"]
+# Changes to these make another task of it. The closing screen comes after the last trial.
+_DESIGN, _AFTERWARDS = ("design.", "timing."), "timing.closing"
+
+
+def is_dataset(folder: Path) -> bool:
+    if not (folder / "sourcedata").is_dir():
+        return False
+    from ....experiment import records
+
+    return records.is_dataset(folder)
+
+
+def _source(name: Path, trials: list[dict[str, Any]], about: dict[str, Any], record: Any = None) -> Source:
+    size = len(trials)
+    columns = {
+        key: np.array([row.get(key) for row in trials], object) for key in _COLUMNS if key in trials[0]
+    }
+    columns |= {
+        key: np.full(size, value, object) for key, value in about.items() if value not in (None, "", ABSENT)
+    }
+    return Source(str(name), columns, np.arange(1, size + 1), "trial", record)
+
+
+def read_sessions(folder: Path, task: str | None) -> tuple[list[Source], list[tuple[Any, ...]], list[str]]:
+    """The sessions with trials; the keys of those without, each with the reason; and notes."""
+    from ....experiment.management.settling import Outcome, settle, was_cut_off
+    from ....experiment.records.dataset import survey
+
+    dataset, outcome = survey(folder), Outcome()
+    # The lists of people would disagree with the journals until this is done.
+    if any(map(was_cut_off, dataset.records)):
+        with outcome.attempt(f"finish an earlier change in {folder}"):
+            dataset = settle(folder, outcome)
+    notes = [*dataset.faults(), *outcome.failures]
+    sources, absent = [], []
+    for record in (record for record in dataset.records if task in (None, record.task)):
+        if record.trials:
+            sources.append(
+                _source(record.path, record.trials, record.identity | {"origin": record.origin}, record)
+            )
+        else:
+            absent.append(
+                (*record.identity.values(), "it is damaged" if record.faults else "no trial was played")
+            )
+    for left in (left for left in dataset.remains if task in (None, left.task)):
+        about = left.about | {"participant": left.participant, "session": left.session}
+        if left.trials:
+            sources.append(_source(left.files[0], left.trials, about))
+        else:
+            absent.append((*map(about.get, SESSION_KEYS), "it is damaged"))
+    if any(task not in (None, record.task) for record in dataset.records):
+        notes.append(f"{folder}: the sessions of the other task are left out.")
+    return sources, absent, notes
+
+
+def refuse_twins(sources: list[Source]) -> None:
+    """One session in two folders, under two names: a second copy that has missed a correction."""
+    seen: dict[str, Source] = {}
+    for source in (source for source in sources if source.record):
+        other = seen.setdefault(source.record.uid, source)
+        if other is not source:
+            raise InputError(
+                f"{other.name} and {source.name} clash: they are one session. Give one of their folders."
+            )
+
+
+def check_designs(records: list[Any], pool: bool) -> list[str]:
+    """Notes on how these sessions differ. A different design is refused, unless they are to be pooled."""
+    if not records:
+        return []
+    from ....experiment.management.slips import changed_settings, changed_texts
+
+    first, kinds = records[0], dict[tuple[str, ...], list[Any]]()
+    differences = {
+        study: changed_settings(study, first.study) for study in {record.study for record in records}
+    }
+    wordings: dict[str, Any] = {}
+    for record in records:
+        texts = record.header.get("texts", {})
+        usual = wordings.setdefault(texts.get("language"), texts)
+        found = differences[record.study] + (
+            changed_texts(texts, usual, record.task) if texts != usual else []
+        )
+        kinds.setdefault(tuple(found), []).append(record)
+    notes = []
+    for changes, theirs in kinds.items():
+        who = listing((f"{record.participant}:{record.session}" for record in theirs), 12)
+        text = f"Sessions {who} were not run as {first.title} was: {'; '.join(changes)}."
+        if not pool and any(
+            each.startswith(_DESIGN) and not each.startswith(_AFTERWARDS) for each in changes
+        ):
+            raise InputError(
+                f"{theirs[0].path}: the input mixes designs. {text} "
+                "Leave out one design's sessions with --exclude, or give --pool-designs."
+            )
+        notes += [f"{text} They are pooled."] * bool(changes)
+    return notes

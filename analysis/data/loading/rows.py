@@ -1,0 +1,86 @@
+"""The rows of every input side by side, each still knowing where it came from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from ....config.errors import InputError
+from . import limits
+from .cells import as_number, is_nothing, lookup
+
+
+@dataclass
+class Source:
+    """One table or journal, with its columns under our names."""
+
+    name: str
+    columns: dict[str, Any]
+    lines: np.ndarray
+    unit: str = "line"
+    record: Any = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Rows:
+    sources: list[Source]
+    columns: dict[str, Any]
+    source: np.ndarray
+    line: np.ndarray
+
+    @classmethod
+    def join(cls, sources: list[Source]) -> Rows:
+        sizes = [len(source.lines) for source in sources]
+        limits.check(sum(sizes), limits.ROWS, "trials", "The input")
+        columns = dict(sources[0].columns)
+        if len(sources) > 1:
+            for name in {name for source in sources for name in source.columns}:
+                parts = [
+                    np.asarray(source.columns[name], object)
+                    if name in source.columns
+                    else np.full(size, None)
+                    for source, size in zip(sources, sizes, strict=True)
+                ]
+                columns[name] = np.concatenate(parts)
+        owner = np.repeat(np.arange(len(sources)), sizes)
+        return cls(sources, columns, owner, np.concatenate([source.lines for source in sources]))
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+    def take(self, which: np.ndarray) -> Rows:
+        columns = {name: column[which] for name, column in self.columns.items()}
+        return replace(self, columns=columns, source=self.source[which], line=self.line[which])
+
+    def place(self, row: int) -> str:
+        source = self.sources[self.source[row]]
+        return f"{source.name}, {source.unit} {self.line[row]}"
+
+    def refuse(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.place(row)}: {cause}")
+
+    def refuse_any(self, faulty: np.ndarray, cause: str | Callable[[int], str]) -> None:
+        if faulty.any():
+            row = int(faulty.argmax())
+            self.refuse(row, cause if isinstance(cause, str) else cause(row))
+
+    def numbers(self, name: str) -> np.ndarray:
+        column = self.columns[name]
+        if column.dtype.kind in "iuf" and not np.isinf(values := np.asarray(column, float)).any():
+            return values
+        codes, cells = pd.factorize(column)
+        parsed = [as_number(cell) for cell in cells]
+        odd = [value is None and not is_nothing(cell) for cell, value in zip(cells, parsed, strict=True)]
+        self.refuse_any(np.array([*odd, False])[codes], lambda row: f"{name} {column[row]!r} is no number.")
+        return np.array([*parsed, None], float)[codes]
+
+    def coded(self, column: pd.Categorical, meaning: Callable[[str], Any], fault: str) -> np.ndarray:
+        """Each label's meaning as a number. `fault` follows the first label that has none."""
+        values = lookup(
+            column, (np.nan if (m := meaning(n)) is None else m for n in column.categories), np.nan
+        )
+        self.refuse_any(np.isnan(values) & (column.codes >= 0), lambda row: f"{column[row]!r} {fault}")
+        return values

@@ -1,0 +1,1 @@
+"""A hierarchy's density, and its samplers."""

@@ -1,0 +1,1 @@
+"""Diagnostics, LOO and marginal likelihoods."""

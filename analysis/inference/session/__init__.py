@@ -1,0 +1,1 @@
+"""Peaks and evidence for one session."""

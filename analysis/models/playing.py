@@ -1,0 +1,66 @@
+"""A model run as plain Python: replaying recorded trials, or playing a task."""
+
+import math
+import random
+from bisect import bisect
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from .coding import CodedTrials
+from .definition import Model, Trial
+from .own import ModelError
+
+if TYPE_CHECKING:
+    from ...experiment.tasks import Row, Task
+
+
+def replay(
+    model: Model, values: Mapping[str, float], data: CodedTrials, session: int
+) -> list[dict[str, float]]:
+    """For each played trial, the `log_probability` of the choice and the model's trial-wise variables."""
+    rows, learner = [], model.learner(values, data.n_options, data.n_cues)
+    for choice, win, amount, cue, ends_block, _ in data.session(session).tolist():
+        preferences = learner.prefer(int(cue))
+        top = max(preferences)
+        log_probability = (
+            preferences[int(choice)] - top - math.log(sum(math.exp(p - top) for p in preferences))
+        )
+        variables = learner.learn(Trial(int(choice), int(win), amount, int(cue)))
+        rows.append({"log_probability": log_probability, **(variables or {})})
+        if ends_block:
+            learner = model.learner(values, data.n_options, data.n_cues)
+    return rows
+
+
+def draw_choice(learner: Model, cue: int, chance: random.Random) -> int:
+    """Predictive checks call this millions of times, and `random.choices` would be half of their cost."""
+    preferences = learner.prefer(cue)
+    top, total, edges = max(preferences), 0.0, []
+    for preference in preferences:
+        total += math.exp(preference - top)
+        edges.append(total)
+    if math.isnan(total):
+        raise ModelError("prefer", f"`prefer` gave {preferences}, which has no softmax.")
+    return bisect(edges, chance.random() * total, 0, len(edges) - 1)
+
+
+class Player:
+    """Chooses for a task, and learns from the row of the trial before."""
+
+    def __init__(self, model: Model, values: Mapping[str, float], seed: int, miss_rate: float = 0.0) -> None:
+        self.model, self.values, self.miss_rate = model, values, miss_rate
+        self.chance = random.Random(f"player {seed}")
+
+    def __call__(self, task: Task, last: Row | None) -> str | None:
+        cues = task.stimuli if "cue" in task.columns else ()
+        if last is None:
+            self.learner = self.model.learner(self.values, len(task.options), max(len(cues), 1))
+            self.stake = getattr(task.study.design, "risky_stake", None)
+        elif last["choice"] is not None:
+            win = int(last["outcome"] > 0)
+            amount = last["outcome"] / self.stake if self.stake else 2 * win - 1
+            cue = cues.index(last["cue"]) if cues else 0
+            self.learner.learn(Trial(task.options.index(last["choice"]), win, amount, cue))
+        if self.miss_rate and self.chance.random() < self.miss_rate:
+            return None
+        return task.options[draw_choice(self.learner, cues.index(task.trial.cue) if cues else 0, self.chance)]

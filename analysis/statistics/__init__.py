@@ -1,0 +1,1 @@
+"""Tests and regressions on tables. SciPy's statistics load only when a test runs."""

@@ -1,0 +1,49 @@
+"""The three models of Kanen et al. 2022."""
+
+from ...models.definition import Model, Trial, positive, rate, real
+from ...models.priors import gamma, half_normal
+
+
+class Kanen(Model):
+    task = "three-choice"
+    citation = "Kanen et al. (2022), Psychological Medicine"
+
+    def __init__(self, number: int, *, two_rates: bool, sticky: bool) -> None:
+        self.name, self.two_rates, self.sticky = str(number), two_rates, sticky
+        self.parameters = {
+            **({"alpha_reward": rate(), "alpha_punishment": rate()} if two_rates else {"alpha": rate()}),
+            "tau_reinforcement": positive(gamma(4.82, 0.88)),
+            **({"tau_stimulus": real()} if sticky else {}),
+        }
+        self.published_sds = {
+            name: half_normal(1 if name == "tau_reinforcement" else 0.05) for name in self.parameters
+        }
+        rates = "reward and punishment learning rates" if two_rates else "one learning rate"
+        self.description = rates + (", with stickiness" if sticky else "")
+
+    def start(self) -> None:
+        self.values = [0.5] * self.n_options
+        self.last_choice = -1
+
+    def prefer(self, cue: int) -> list[float]:
+        stickiness = self.tau_stimulus if self.sticky else 0
+        return [
+            self.tau_reinforcement * value + stickiness * (option == self.last_choice)
+            for option, value in enumerate(self.values)
+        ]
+
+    def learn(self, trial: Trial) -> dict[str, float]:
+        rates = (self.alpha_punishment, self.alpha_reward) if self.two_rates else (self.alpha, self.alpha)
+        alpha = rates[trial.win]
+        value = self.values[trial.choice]
+        error = trial.win - value
+        self.values[trial.choice] = value + alpha * error
+        self.last_choice = trial.choice
+        return {"value": value, "prediction_error": error, "learning_rate": alpha}
+
+
+MODELS = [
+    Kanen(1, two_rates=True, sticky=False),
+    Kanen(2, two_rates=False, sticky=True),
+    Kanen(3, two_rates=True, sticky=True),
+]

@@ -1,0 +1,70 @@
+"""The 27 models of Griffin et al. 2024: a learning rule, a way to monitor confidence, and a use for it."""
+
+from itertools import product
+
+from ...models.definition import Model, Trial, positive, rate
+from ...models.priors import normal
+
+RULES = ("basic", "outcome_normalised", "all_normalised")
+MONITORS = ("surprisal", "desirability")
+# The parameters that weigh confidence in the learning rate and in the temperature.
+MODULATIONS = {
+    "none": (None, None),
+    "rate": ("kappa_a", None),
+    "temperature": (None, "kappa_b"),
+    "both_separate": ("kappa_a", "kappa_b"),
+    "both_shared": ("kappa", "kappa"),
+}
+PARTITIONS = ("learning_rule", "monitoring", "modulation")
+
+
+class Griffin(Model):
+    task = "wager"
+    citation = "Griffin et al. (2024), Scientific Reports 14:17614"
+
+    def __init__(self, number: int, learning_rule: str, monitoring: str, modulation: str) -> None:
+        self.name = str(number)
+        self.learning_rule, self.monitoring, self.modulation = learning_rule, monitoring, modulation
+        self.needs_cues = 2 if learning_rule == "all_normalised" else None
+        self.description = f"{learning_rule} learning, monitoring: {monitoring}, modulation: {modulation}"
+        weights = [name for name in MODULATIONS[modulation] if name]
+        standard = normal(0, 1)
+        self.parameters = {
+            "alpha0": rate(standard),
+            "beta0": positive(standard),
+            **{name: rate(standard) for name in (["gamma", *weights] if weights else [])},
+        }
+
+    def start(self) -> None:
+        self.values = [0.0] * self.n_cues
+        self.confidence = 0.0
+        self.rate_weight, self.temperature_weight = (
+            getattr(self, name) if name else 0 for name in MODULATIONS[self.modulation]
+        )
+
+    def prefer(self, cue: int) -> list[float]:
+        temperature = self.beta0 / (1 + self.temperature_weight * self.confidence)  # Eq. 8
+        return [0, self.values[cue] / temperature]  # Eq. 9
+
+    def learn(self, trial: Trial) -> dict[str, float]:
+        value, valence = self.values[trial.cue], 2 * trial.win - 1
+        error = (trial.amount if self.learning_rule == "basic" else valence) - value  # Eqs. 1 to 3
+        weight = self.rate_weight * self.confidence
+        confirmed = value * valence > 0
+        alpha = (self.alpha0 + weight * confirmed) / (1 + weight)  # Eqs. 6 and 7
+        self.values[trial.cue] = value + alpha * error
+        if self.learning_rule == "all_normalised":
+            self.values[1 - trial.cue] = -self.values[trial.cue]  # they start opposite, and stay so
+        variables = {"value": value, "prediction_error": error, "learning_rate": alpha}
+        if self.monitoring != "none":
+            variables["confidence"] = self.confidence
+            desirable = trial.choice == trial.win
+            signal = desirable if self.monitoring == "desirability" else 1 - abs(error) / 2  # Eqs. 4 and 5
+            self.confidence += self.gamma * (signal - self.confidence)
+        return variables
+
+
+_POSITIONS = [("none", "none"), *product(MONITORS, list(MODULATIONS)[1:])]
+MODELS = [
+    Griffin(number, rule, *position) for number, (rule, position) in enumerate(product(RULES, _POSITIONS), 1)
+]

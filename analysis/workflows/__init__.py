@@ -1,0 +1,1 @@
+"""One for each command, returning data frames."""

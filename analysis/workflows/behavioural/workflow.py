@@ -1,0 +1,145 @@
+"""`behaviour`: from a cohort to its measures and tests."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ....config.errors import InputError
+from ...common.keys import SESSION_KEYS
+from ...common.tables import Result
+from ...common.wording import counted, listing
+from ...data.cohort import Cohort
+from ...data.levels import Reference
+from ...data.loading import Inputs, as_cohort, input_files
+from ...data.loading.sessions import session_name
+from ...data.provenance import provenance
+from ...statistics.covariates import Covariates, Names
+from ...statistics.findings import ALPHA, Findings
+from ...statistics.group_tests import add_measure, correct_across_measures
+from ...statistics.layout import Design
+from .flags import flags
+from .measures import session_measures
+from .papers import add_griffin, add_kanen, comparable_counts
+from .parameters import parameter_table
+
+_MOST_LINES = 20
+
+
+@dataclass(frozen=True)
+class Behaviour(Result):
+    measures: pd.DataFrame
+    tests: pd.DataFrame
+    exclusions: pd.DataFrame
+    # The model whose parameters were tested, if any.
+    model: str | None = None
+
+    def summary(self) -> str:
+        """The main tests that pass the threshold, with the number that were run."""
+        main = self.tests[~self.tests["post_hoc"].astype(bool)]
+        passed = main[main["p_adjusted"].fillna(main["p"]) < ALPHA]
+        lines = [f"{counted(len(main), 'test')}, besides post-hoc ones; {len(passed)} with p < {ALPHA}."]
+        for row in passed.head(_MOST_LINES).itertuples():
+            contrast = f" ({row.level} minus {row.reference})" if pd.notna(row.level) else ""
+            among = "" if row.among == "all" else f", in {row.among}"
+            estimate = f"estimate {row.estimate:.3g}, " if pd.notna(row.estimate) else ""
+            p = (
+                f"p = {row.p:.2g}, uncorrected"
+                if pd.isna(row.p_adjusted)
+                else f"corrected p = {row.p_adjusted:.2g}"
+            )
+            lines.append(
+                f"  {row.measure}: {row.effect}{contrast}{among}. {row.test}, {estimate}"
+                f"{row.effect_size_name} = {row.effect_size:.2f}, {p}"
+            )
+        if len(passed) > _MOST_LINES:
+            lines.append(f"  And {len(passed) - _MOST_LINES} more.")
+        return "\n".join(lines)
+
+
+def _why_measures_are_absent(cohort: Cohort, measures: pd.DataFrame) -> list[str]:
+    if cohort.task == "three-choice":
+        lacking = " and ".join(name for name in ("phase", "role") if name not in cohort.trials)
+        left_out = "Choices by role, correct responses and perseverative errors are left out"
+        return [f"{left_out}: the input has no {lacking} column."] if lacking else []
+    if cohort.trials.groupby("session_index")["cue"].nunique().max() > 2:
+        return ["Accuracy and shifts are left out where a session has over two cues: they assume two."]
+    if "accuracy" not in measures:
+        return ["Accuracy and the shifts that need it are left out: the input has no good_cue column."]
+    return []
+
+
+def behaviour(
+    data: Cohort | Inputs,
+    out: str | Path | None = None,
+    *,
+    reference: Reference = None,
+    fit: Any = None,
+    model: str | int | None = None,
+    correlate: Names = None,
+    split: Names = None,
+    subset: Names = None,
+    perseveration: str = "repeats",
+    seed: int = 0,
+    **load_options: Any,
+) -> Behaviour:
+    """Each session's measures, and the papers' tests. docs/statistics.md describes each option.
+
+    `fit` is the result of `fit` or its folder. With it, the parameters of `model`, by default the winning
+    one, are tested too.
+    """
+    if model is not None and fit is None:
+        raise InputError("--model chooses among fitted models, so it needs --fit.")
+    cohort = as_cohort(data, **load_options)
+    measures = session_measures(cohort, perseveration).dropna(axis=1, how="all")
+    measures.insert(len(measures.columns) - 1, "flag", flags(cohort))
+    notes = [*cohort.notes, *_why_measures_are_absent(cohort, measures)]
+    if len(flagged := measures.dropna(subset="flag")):
+        shown = listing((f"{session_name(row)} [{row['flag']}]" for _, row in flagged.iterrows()), width=200)
+        notes.append(f"Flagged, but kept unless you give --exclude: {shown}.")
+
+    covariates = Covariates.choose(cohort.participants, correlate, split, subset, notes)
+    findings, design = Findings(), Design(comparable_counts(measures, notes), reference)
+    name = None
+    if len(design.people) < 2:
+        notes.append("There are no tests, as there is only one person.")
+    else:
+        notes += design.notes()
+        tested = (add_griffin if cohort.task == "wager" else add_kanen)(findings, design)
+        covariates.add(findings, design, tested, "behaviour")
+        if fit is not None:
+            name, table, parameters = parameter_table(cohort, fit, model, seed, notes)
+            _add_parameters(findings, Design(table, reference), parameters, f"model {name}", covariates)
+    result = Behaviour(
+        measures,
+        findings.table().assign(origin=cohort.origin),
+        cohort.exclusions.reindex(columns=[*SESSION_KEYS, "reason"]).assign(origin=cohort.origin),
+        name,
+        notes=(*notes, *findings.notes()),
+        inputs=input_files(cohort),
+        provenance=provenance(
+            cohort,
+            reference=reference,
+            model=name,
+            correlate=correlate,
+            split=split,
+            subset=subset,
+            perseveration=perseveration,
+            seed=seed,
+        ),
+    )
+    result.save(out)
+    return result
+
+
+def _add_parameters(
+    findings: Findings, design: Design, parameters: list[str], analysis: str, covariates: Covariates
+) -> None:
+    before = len(findings.rows)
+    for parameter in parameters:
+        add_measure(findings, design, parameter)
+    for row in findings.rows[before:]:
+        row.analysis = analysis
+    correct_across_measures(findings.rows[before:], "parameters")
+    covariates.add(findings, design, parameters, analysis)

@@ -1,0 +1,187 @@
+"""`recover`: whether a design gives back the parameters and the models that played it."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....config import InputError, Study
+from ...common.keys import SESSION_KEYS
+from ...common.tables import Result
+from ...common.workers import Progress, quiet
+from ...data.provenance import provenance
+from ...models import Model, ModelChoices, choose_models, families
+from ..fitting import Fit, fit, read_parameters
+from ..population import Visit
+from ..simulation import StudyChoice, as_study, played_cohort
+from .jobs import Job, identity, run_jobs
+
+RECOVERABLE_CORRELATION = 0.7
+RECOVERABLE_SHARE = 0.6
+MOST_PEOPLE = 10_000
+_PEOPLE_PER_JOB = 25
+
+
+@dataclass(frozen=True)
+class Recovery(Result):
+    parameter_recovery: pd.DataFrame
+    confusion: pd.DataFrame
+    recovered: pd.DataFrame
+
+    def summary(self) -> str:
+        lines = []
+        if len(self.parameter_recovery):
+            for name, own in self.parameter_recovery.groupby("parameter", sort=False):
+                low, high = own["correlation"].min(), own["correlation"].max()
+                verdict = f"recoverable in {own['recoverable'].sum()} of {len(own)} models"
+                lines.append(f"{name}: {verdict} (r from {low:.2f} to {high:.2f}).")
+        right = self.confusion[self.confusion["member"] == self.confusion["chosen"]]
+        for partition, own in right.groupby("partition", sort=False):
+            if len(own) > 1:
+                verdict = f"{own['recoverable'].sum()} of {len(own)} members recoverable"
+                lines.append(
+                    f"{partition}: {verdict} (the true one fits best for {own['share'].mean():.0%})."
+                )
+        return "\n".join(lines)
+
+
+def _visits(model: Model, count: int, fitted: pd.DataFrame | None, seed: int) -> list[Visit]:
+    """Each parameter has a stream of its own, so that asking for more people keeps the first ones."""
+    rngs = np.random.default_rng([seed, zlib.crc32(model.name.encode())]).spawn(len(model.parameters) + 2)
+    if fitted is None or not model.parameters:
+        drawn = {
+            name: [float(parameter.link.natural(parameter.prior.draw(rng, 1)[0])) for _ in range(count)]
+            for (name, parameter), rng in zip(model.parameters.items(), rngs[2:], strict=True)
+        }
+    else:
+        own = fitted[fitted["model"] == model.name].pivot_table("estimate", SESSION_KEYS, "parameter")
+        if set(own.columns) != set(model.parameters):
+            raise InputError(f"The fit has no parameters for model {model.name}. Fit it, or leave it out.")
+        drawn = own.take(rngs[1].integers(len(own), size=count)).to_dict("list")
+    return [
+        Visit(
+            str(at + 1), "1", None, None, own_seed, {name: drawn[name][at] for name in model.parameters}, {}
+        )
+        for at, own_seed in enumerate(rngs[0].integers(2**31, size=count).tolist())
+    ]
+
+
+def _play_and_fit(
+    study: Study, model: Model, rivals: list[Model], visits: list[Visit], seed: int
+) -> pd.DataFrame:
+    """A row for each parameter of the true model, and one for each model's evidence."""
+    found = fit(played_cohort(study, model, visits), models=rivals, seed=seed, jobs=1)
+    evidence = found.evidence[["participant", "model", "log_evidence"]].rename(columns={"model": "member"})
+    parts = [evidence]
+    if model.parameters:
+        own = found.parameters[found.parameters["model"] == model.name]
+        truth = {visit.participant: visit.parameters for visit in visits}
+        true = [truth[who][name] for who, name in zip(own["participant"], own["parameter"], strict=True)]
+        parts.append(own[["participant", "parameter", "estimate", "low_95", "high_95"]].assign(true=true))
+    return pd.concat(parts, ignore_index=True).assign(model=model.name)
+
+
+def _parameter_rows(recovered: pd.DataFrame, models: Sequence[Model]) -> Iterator[dict[str, Any]]:
+    by_name = {model.name: model for model in models}
+    for (model, name), own in recovered.groupby(["model", "parameter"], sort=False):
+        link, errors = by_name[model].parameters[name].link, own["estimate"] - own["true"]
+        correlation = (
+            link.linked(own["true"]).corr(link.linked(own["estimate"]))
+            if own["true"].nunique() > 2
+            else np.nan
+        )
+        yield {
+            "model": model,
+            "parameter": name,
+            "people": len(own),
+            "correlation": correlation,
+            "bias": errors.mean(),
+            "rmse": np.sqrt((errors**2).mean()),
+            "coverage_95": own["true"].between(own["low_95"], own["high_95"]).mean(),
+            "recoverable": bool(correlation >= RECOVERABLE_CORRELATION),
+        }
+
+
+def _confusion_rows(evidence: pd.DataFrame, task: str, names: list[str]) -> Iterator[dict[str, Any]]:
+    """Each simulated person goes to the member with most evidence. A family has the mean of its models'."""
+    wide = evidence.pivot_table("log_evidence", ["model", "participant"], "member")
+    played_by = wide.index.get_level_values("model")
+    for partition, members in ({"model": {name: [name] for name in names}} | families(task, names)).items():
+        scores = [
+            np.logaddexp.reduce(wide[own].to_numpy(), axis=1) - np.log(len(own)) for own in members.values()
+        ]
+        winners = np.argmax(scores, axis=0)
+        for at, (true, own) in enumerate(members.items()):
+            theirs = winners[played_by.isin(own)]
+            shares = np.bincount(theirs, minlength=len(members)) / len(theirs)
+            for chosen, share in zip(members, shares, strict=True):
+                yield {
+                    "partition": partition,
+                    "member": true,
+                    "chosen": chosen,
+                    "share": share,
+                    "people": len(theirs),
+                    "recoverable": bool(shares[at] >= RECOVERABLE_SHARE),
+                }
+
+
+def recover(
+    study: StudyChoice,
+    out: str | Path | None = None,
+    *,
+    models: ModelChoices = None,
+    people: int = 100,
+    trials: int | None = None,
+    from_fit: Fit | str | Path | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quiet,
+) -> Recovery:
+    """Let `people` players of each model play the study, and fit every model to each of them alone.
+
+    Their parameters come from the priors, or from the sessions of a fit. Finished work is kept in `out`.
+    """
+    study = as_study(study) if trials is None else as_study(study).with_trials(trials)
+    if not 3 <= people <= MOST_PEOPLE:
+        raise InputError(f"--people is {people}, but must be from 3 to {MOST_PEOPLE:,}.")
+    chosen = choose_models(study.task, models)
+    fitted = None if from_fit is None else read_parameters(from_fit)
+    rivals = [identity(study, model) for model in chosen]
+    work: list[Job] = []
+    for model in chosen:
+        visits = _visits(model, people, fitted, seed)
+        for first in range(0, people, _PEOPLE_PER_JOB):
+            some = visits[first : first + _PEOPLE_PER_JOB]
+            work.append(
+                ((model.name, rivals, some, seed), partial(_play_and_fit, study, model, chosen, some, seed))
+            )
+    rows = run_jobs(work, out, jobs, scheduler, progress)
+    recovered = rows.reindex(
+        columns=["model", "participant", "parameter", "true", "estimate", "low_95", "high_95"]
+    )
+    recovered = recovered.dropna(subset="parameter").reset_index(drop=True)
+    names = [model.name for model in chosen]
+    tables = [
+        pd.DataFrame(_parameter_rows(recovered, chosen)),
+        pd.DataFrame(_confusion_rows(rows.dropna(subset="member"), study.task, names)),
+        recovered,
+    ]
+    source = "the priors" if fitted is None else "the fitted sessions"
+    note = f"{people} simulated players of each model, {study.n_trials} trials each, drawn from {source}."
+    result = Recovery(
+        *(table.assign(origin="simulated") for table in tables),
+        notes=(note,),
+        provenance=provenance(None, study=study, models=chosen, people=people, from_fit=fitted, seed=seed),
+    )
+    result.save(out)
+    if out is not None:
+        from ...figures.planning import save_recovery_figures
+
+        save_recovery_figures(result, Path(out))
+    return result

@@ -1,0 +1,181 @@
+"""Sampling one fit until it converges or has had its chances."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...common.arrays import Array
+from ...inference.hierarchy.density import session_points, starting_point
+from ...inference.scoring import diagnostics
+from ...inference.scoring.integration import Integrate
+from ...inference.session.evidence import Estimates
+from ...kernels.programs import Order
+from ...models.priors import prior_moments
+from ..fitting import estimate
+from .posterior import Posterior, Report
+from .specification import Specification
+
+CHAINS = 4
+LEAPING = "Metropolis with leaps"
+# Effects are read from the means. The SDs only need to have been explored.
+MEAN_LIMITS = {"r_hat": 1.01, "ess": 400}
+SD_LIMITS = {"r_hat": 1.05, "ess": 100}
+SESSION_R_HAT = 1.1
+MOST_DIVERGENT_SHARE = 0.001
+_NUTS_ATTEMPTS: tuple[dict[str, Any], ...] = (
+    {"tune": 300, "draws": 1500, "thinning": 1, "target_accept": 0.8},
+    {"tune": 600, "draws": 1500, "thinning": 2, "target_accept": 0.9},
+    {"tune": 1000, "draws": 1500, "thinning": 3, "target_accept": 0.97},
+)
+_METROPOLIS_ATTEMPTS, _LEAPING_ATTEMPTS = 6, 8
+_HOPELESS_R_HAT = 1.3
+# Sessions this long pin their parameters down so tightly that NUTS crawls, or diverges.
+_LONG_SESSION = 500
+
+
+class Attempt(NamedTuple):
+    sampler: str
+    positions: Array
+    divergences: Array  # behind each position
+    thinning: int = 1
+    # Given by a sampler that knows the people's likelihoods better than a Gaussian guess does.
+    integrate: Integrate | None = None
+
+
+def _nuts(specification: Specification, seed: int, cores: int, effort: int) -> Iterator[Attempt]:
+    from ...inference.hierarchy import nuts
+
+    structure, rng = specification.structure, np.random.default_rng(seed)
+    moments = prior_moments(list(specification.priors.values()))
+    starts = np.array([starting_point(structure, moments, rng) for _ in range(CHAINS)])
+    kernel = specification.likelihood.block_kernel(Order.GRADIENT)
+    # The multilevel hierarchy has another sampler to turn to, which serves better than a third attempt.
+    for usual in _NUTS_ATTEMPTS if structure.clamped else _NUTS_ATTEMPTS[:2]:
+        settings = usual | {"thinning": usual["thinning"] * effort}
+        positions, divergences = nuts.sample(
+            structure,
+            kernel,
+            specification.blocks,
+            starts,
+            seed=int(rng.integers(2**32)),
+            cores=cores,
+            **settings,
+        )
+        yield Attempt("NUTS", positions, divergences, settings["thinning"])
+        # Fresh starts could, by luck, all miss a second mode that these chains have found.
+        starts = positions[:, -1].copy()
+
+
+def _metropolis(
+    specification: Specification, alone: Estimates, leaping: bool, seed: int, cores: int, effort: int
+) -> Iterator[Attempt]:
+    from ...inference.hierarchy import metropolis
+    from ...inference.hierarchy.leaping import chart
+
+    likelihood = specification.likelihood
+    kernels = likelihood.value_kernel(), likelihood.curvature_kernel()
+    chains = metropolis.sample(
+        specification.structure,
+        (likelihood.block_kernel(Order.VALUE), likelihood.block_kernel(Order.CURVATURE)),
+        specification.blocks,
+        likelihood.rough,
+        (alone.peak, alone.linked_sd),
+        partial(chart, kernels, likelihood.sessions, likelihood.rough, alone, seed) if leaping else None,
+        chains=CHAINS,
+        draws=1000,
+        thinning=effort if leaping else 2 * effort,
+        seed=seed,
+        cores=cores,
+    )
+    for positions, leaper in itertools.islice(chains, _LEAPING_ATTEMPTS if leaping else _METROPOLIS_ATTEMPTS):
+        attempt = Attempt("Metropolis", positions, np.zeros(positions.shape[:2], int))
+        yield (attempt._replace(sampler=LEAPING, integrate=leaper.integrate) if leaper else attempt)
+
+
+def _natural(specification: Specification, linked: Array) -> Array:
+    parameters = specification.model.parameters.values()
+    for at, parameter in enumerate(parameters):
+        linked[..., at] = parameter.link.natural(linked[..., at])
+    return linked
+
+
+def _faults(report: Report, n_means: int, session_r_hat: float, n_steps: int) -> list[str]:
+    faults = []
+    for what, part, limits in (
+        ("a mean", slice(n_means), MEAN_LIMITS),
+        ("an SD", slice(n_means, None), SD_LIMITS),
+    ):
+        if not (worst := np.max(report.r_hat[part])) <= limits["r_hat"]:
+            faults.append(f"R-hat of {what} is {worst:.3f}, above {limits['r_hat']}")
+        if not (least := np.min(report.ess_bulk[part])) >= limits["ess"]:
+            faults.append(f"bulk ESS of {what} is {least:.0f}, below {limits['ess']}")
+    if not session_r_hat <= SESSION_R_HAT:
+        faults.append(f"R-hat of a session's parameter is {session_r_hat:.2f}, above {SESSION_R_HAT}")
+    if report.divergences > MOST_DIVERGENT_SHARE * n_steps:
+        faults.append(f"{report.divergences} of {n_steps} steps diverged")
+    return faults
+
+
+def _assess(specification: Specification, attempt: Attempt, number: int) -> Posterior:
+    (sampler, positions, divergences, thinning, _), structure = attempt, specification.structure
+    head = positions[:, :, : structure.n_cells + structure.n_levels].astype(float)
+    means = _natural(specification, head[:, :, : structure.n_cells])
+    sds = np.exp(head[:, :, structure.n_cells :])
+    sessions = np.array(
+        [session_points(structure, chain.astype(float)).astype(np.float32) for chain in positions]
+    )
+    session_r_hat = diagnostics.plain_r_hat(sessions.reshape(*sessions.shape[:2], -1)).max()
+    if not structure.clamped:
+        _natural(specification, sessions)
+    group = np.concatenate([means, sds], axis=2).reshape(*means.shape[:2], -1)
+    report = Report(
+        sampler,
+        number,
+        False,
+        "",
+        int(divergences.sum()),
+        *(
+            measure(group).tolist()
+            for measure in (diagnostics.r_hat, diagnostics.ess_bulk, diagnostics.ess_tail)
+        ),
+    )
+    faults = _faults(report, means[0, 0].size, session_r_hat, divergences.size * thinning)
+    report.converged = not faults
+    report.verdict = (
+        f"did not converge: {'; '.join(faults)}"
+        if faults
+        else f"converged: R-hat at most {max(report.r_hat):.3f}, "
+        f"bulk ESS at least {min(report.ess_bulk):.0f}, {report.divergences} divergent"
+    )
+    return Posterior(list(specification.model.parameters), means, sds, sessions, divergences > 0, report)
+
+
+def _samplers(
+    specification: Specification, seed: int, cores: int, effort: int
+) -> Iterator[Iterator[Attempt]]:
+    """The quickest first, but none that is known to be unfit."""
+    likelihood, published = specification.likelihood, specification.structure.clamped
+    if published or not (likelihood.jumps or np.diff(likelihood.data.starts).mean() >= _LONG_SESSION):
+        yield _nuts(specification, seed, cores, effort)
+    if not published:
+        alone = estimate(likelihood, seed)
+        for leaping in (True,) if likelihood.jumps and alone.wide_search.any() else (False, True):
+            yield _metropolis(specification, alone, leaping, seed, cores, effort)
+
+
+def sample(specification: Specification, seed: int, cores: int, effort: int = 1) -> tuple[Posterior, Attempt]:
+    """The posterior, and the attempt behind it. `effort` makes every chain that many times as long."""
+    numbers = itertools.count(1)
+    for attempts in _samplers(specification, seed, cores, effort):
+        for retried, attempt in enumerate(attempts):
+            posterior = _assess(specification, attempt, next(numbers))
+            stuck = retried and max(posterior.report.r_hat) > _HOPELESS_R_HAT
+            # Chains that stay far apart have found two modes, which fresh starts could miss by luck.
+            if posterior.report.converged or (stuck and attempt.sampler == "NUTS"):
+                return posterior, attempt
+            if stuck:
+                break
+    return posterior, attempt

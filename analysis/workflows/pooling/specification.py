@@ -1,0 +1,121 @@
+"""What one hierarchical fit is: its design, its priors and its likelihood."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....config.errors import InputError
+from ...common.assignments import Assignments, assignments, require_known
+from ...data.design import Design
+from ...inference.hierarchy.density import Structure
+from ...kernels.calling import Blocks, side_by_side
+from ...kernels.likelihood import Likelihood
+from ...kernels.programs import fingerprint
+from ...models import Model
+from ...models.prior_text import prior
+from ...models.priors import Family, Link, Prior, half_normal, normal
+
+HIERARCHIES = ("published", "multilevel")
+SD_PREFIXES = ("sd_", "sd_session_")
+
+
+def _default_priors(hierarchy: str, model: Model, n_levels: int) -> dict[str, Prior]:
+    own = {name: parameter.prior for name, parameter in model.parameters.items()}
+    if hierarchy == "published":
+        return own | {f"sd_{name}": model.published_sds[name] for name in own}
+    # A model's own normal prior sets the scale of its parameter.
+    scales = {name: (p.a, p.b) if p.family is Family.NORMAL else (0, 1) for name, p in own.items()}
+    return {name: normal(centre, 1.5 * scale) for name, (centre, scale) in scales.items()} | {
+        prefix + name: half_normal(scale)
+        for prefix in SD_PREFIXES[:n_levels]
+        for name, (_, scale) in scales.items()
+    }
+
+
+def chosen_priors(given: Assignments, hierarchies: Sequence[str]) -> dict[tuple[str, str], Prior]:
+    """The user's priors, by hierarchy and name."""
+    chosen = {}
+    for key, value in assignments(given, "--prior").items():
+        hierarchy, _, name = key.rpartition(":")
+        if not hierarchy and len(hierarchies) > 1:
+            raise InputError(
+                f"The two hierarchies work on different scales, so say which --prior {name} is for: "
+                f"write published:{name}=... or multilevel:{name}=..."
+            )
+        require_known([hierarchy or hierarchies[0]], hierarchies, "--prior")
+        chosen[hierarchy or hierarchies[0], name] = prior(value, name)
+    return chosen
+
+
+@dataclass(frozen=True)
+class Specification:
+    hierarchy: str
+    phase: str
+    likelihood: Likelihood
+    design: Design
+    chosen_priors: Mapping[tuple[str, str], Prior]
+
+    @property
+    def model(self) -> Model:
+        return self.likelihood.model
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.hierarchy, self.model.name, self.phase
+
+    @property
+    def title(self) -> str:
+        phase = "all trials" if self.phase == "all" else self.phase
+        return f"{self.hierarchy} model {self.model.name}, {phase}"
+
+    @property
+    def n_levels(self) -> int:
+        return 2 if self.hierarchy == "multilevel" and self.design.n_people < len(self.design.person) else 1
+
+    @cached_property
+    def priors(self) -> dict[str, Prior]:
+        """For each parameter's means, then for its SDs at each level."""
+        priors = _default_priors(self.hierarchy, self.model, self.n_levels)
+        for name in priors:
+            priors[name] = self.chosen_priors.get((self.hierarchy, name), priors[name])
+            mean = self.model.parameters.get(name)
+            if mean and self.hierarchy == "multilevel" and priors[name].family is not Family.NORMAL:
+                raise InputError(
+                    f"--prior {name}: a multilevel mean takes a normal prior, on its link scale."
+                )
+            if not priors[name].suits(mean.link if mean else Link.LOG):
+                raise InputError(
+                    f"--prior {name}: {priors[name]} does not cover the values that it can take."
+                )
+        return priors
+
+    @cached_property
+    def structure(self) -> Structure:
+        return Structure(
+            self.design.cell,
+            self.design.person,
+            np.array([parameter.link for parameter in self.model.parameters.values()], dtype=np.int64),
+            np.array([each.row() for each in self.priors.values()], dtype=float),
+            len(self.design.cells),
+            self.design.n_people,
+            self.n_levels,
+            clamped=self.hierarchy == "published",
+        )
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return side_by_side(self.likelihood.sessions)
+
+    def fingerprint(self, *settings: object) -> str:
+        """Changes with anything that the draws depend on."""
+        data = self.likelihood.data
+        arithmetic = fingerprint(self.model, data.n_options, data.n_cues)
+        digest = hashlib.sha256(
+            repr((self.key, arithmetic, self.priors, self.design.cells, settings)).encode()
+        )
+        for array in (data.trials, data.starts, self.design.cell, self.design.person):
+            digest.update(array.tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,142 @@
+"""`simulate`: a model's players, through the real task logic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...config import InputError, Study, load_study
+from ...experiment.tasks import TASKS, Task, create_task
+from ..common.assignments import Assignments, assignments, number
+from ..common.keys import ABSENT, SESSION_KEYS
+from ..common.tables import write_table
+from ..common.workers import Progress, quiet
+from ..data.cohort import Cohort
+from ..data.loading import load
+from ..models import PAPERS_WINNER, Model, ModelChoices, choose_models
+from ..models.own import blaming
+from ..models.playing import Player
+from .population import Visit, population
+
+StudyChoice = Study | str | Path
+
+
+@dataclass(frozen=True)
+class Simulation:
+    trials: pd.DataFrame  # a plain table, which every other function takes
+    truth: pd.DataFrame  # each session's `value` of each `parameter`, and its cell's `mean`
+
+
+def as_study(study: StudyChoice) -> Study:
+    return study if isinstance(study, Study) else load_study(study)
+
+
+def one_model(task: str, choice: ModelChoices) -> Model:
+    """By default, the paper's winner."""
+    models = choose_models(task, PAPERS_WINNER[task] if choice is None else choice)
+    if len(models) > 1:
+        raise InputError(f"--model takes one model, not {len(models)}.")
+    return models[0]
+
+
+def _keys(visits: Sequence[Visit], counts: Sequence[int]) -> pd.DataFrame:
+    keys = pd.DataFrame([[name or ABSENT for name in visit[:4]] for visit in visits], columns=SESSION_KEYS)
+    return keys.take(np.repeat(np.arange(len(visits)), counts)).reset_index(drop=True)
+
+
+def play(study: Study, model: Model, visits: Sequence[Visit], miss_rate: float = 0.0) -> pd.DataFrame:
+    """The visits' trials, as a plain table."""
+    rows = []
+    with blaming(model):
+        for visit in visits:
+            task, row = create_task(study, visit.seed), None
+            player = Player(model, visit.parameters, visit.seed, miss_rate)
+            while not task.finished:
+                row = task.play(player(task, row))
+            rows += task.history
+    return _plain_table(study, visits, rows)
+
+
+def _plain_table(study: Study, visits: Sequence[Visit], rows: list[dict[str, object]]) -> pd.DataFrame:
+    keys = _keys(visits, [study.n_trials] * len(visits))
+    keys = keys.loc[:, (keys != ABSENT).any()]
+    return pd.concat([keys, pd.DataFrame(rows)], axis=1).assign(origin="simulated")
+
+
+def played_cohort(study: Study, model: Model, visits: Sequence[Visit]) -> Cohort:
+    return load(play(study, model, visits), task=study.task, options=len(TASKS[study.task].options))
+
+
+def _record(study: Study, model: Model, visit: Visit, miss_rate: float, out: Path) -> list[dict[str, object]]:
+    from ...experiment.records import write_simulated_session
+
+    player = Player(model, visit.parameters, visit.seed, miss_rate)
+    played: list[Task] = []
+
+    def choose(task: Task, last: dict[str, object] | None) -> str | None:
+        played[:] = [task]
+        return player(task, last)
+
+    truth = {"model": model.name, "parameters": visit.parameters, "means": visit.means}
+    names = dict(zip(Visit._fields[:5], visit, strict=False))
+    with blaming(model):
+        write_simulated_session(out, study, **names, choose=choose, simulation=truth)  # type: ignore[arg-type]
+    columns = ("trial", "choice", "outcome", *played[0].columns)
+    return [{name: row[name] for name in columns} for row in played[0].history]
+
+
+def _group_sizes(study: Study, people: int | Assignments) -> dict[str | None, int]:
+    given = assignments(people, "--people")
+    sizes = dict.fromkeys(study.allocation.groups or [None], given[""]) if list(given) == [""] else given
+    counts = {name: number(size, "--people") for name, size in sizes.items()}
+    if not counts or "" in counts or any(count < 1 or count % 1 for count in counts.values()):
+        raise InputError("--people takes a whole number above 0, or one for each group, as in HC=30,FEP=24.")
+    return {name: int(count) for name, count in counts.items()}
+
+
+def simulate(
+    study: StudyChoice,
+    out: str | Path | None = None,
+    *,
+    model: ModelChoices = None,
+    people: int | Assignments = 20,
+    conditions: str | Sequence[str] | None = None,
+    means: Assignments = None,
+    sd_people: Assignments = None,
+    sd_sessions: Assignments = None,
+    miss_rate: float = 0.0,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Simulation:
+    """Play a cohort, and with `out` write it as a dataset like a real one, marked as simulated.
+
+    `people` is a number for each group of the study, or names the groups: `{"HC": 30, "FEP": 24}`. Everyone
+    meets each condition. `means` holds `parameter` or `level:parameter`. SDs are on the link scale.
+    """
+    study = as_study(study)
+    player = one_model(study.task, model)
+    if not 0 <= miss_rate < 1:
+        raise InputError(f"--miss-rate is {miss_rate:g}, but must be at least 0 and below 1.")
+    if out is not None and Path(out).exists() and any(Path(out).iterdir()):
+        raise InputError(f"{out} is not empty. Simulate into a new folder, apart from any real data.")
+    named = [name.strip() for name in conditions.split(",")] if isinstance(conditions, str) else conditions
+    levels: list[str | None] = list(dict.fromkeys(named or study.allocation.conditions)) or [None]
+    cohort = population(player, _group_sizes(study, people), levels, means, sd_people, sd_sessions)
+    visits = cohort.visits(np.random.default_rng(seed))
+    truth = _keys(visits, [len(player.parameters)] * len(visits)).assign(
+        model=player.name,
+        parameter=[name for visit in visits for name in visit.parameters],
+        value=[value for visit in visits for value in visit.parameters.values()],
+        mean=[mean for visit in visits for mean in visit.means.values()],
+        origin="simulated",
+    )
+    if out is None:
+        return Simulation(play(study, player, visits, miss_rate), truth)
+    rows = []
+    for done, visit in enumerate(visits):
+        progress(done, len(visits), "Playing")
+        rows += _record(study, player, visit, miss_rate, Path(out))
+    write_table(truth, Path(out) / "sourcedata" / "simulated_parameters.tsv")
+    return Simulation(_plain_table(study, visits, rows), truth)

@@ -1,0 +1,1 @@
+"""Every analysis that applies to a cohort, and the findings: all that `report` computes."""

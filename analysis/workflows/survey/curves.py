@@ -1,0 +1,80 @@
+"""Learning curves: what was chosen at each point of a session."""
+
+import numpy as np
+import pandas as pd
+
+from ...data.cells import Cells
+from ...data.cohort import Cohort
+from ...data.loading.trials import ROLES
+
+# Kanen et al. smooth their 80 trials over five.
+_NARROWEST_WINDOW = 5
+_TRIALS_PER_WIDENING = 60
+
+
+def window(cohort: Cohort) -> int:
+    return max(_NARROWEST_WINDOW, int(cohort.sessions["n_trials"].max()) // _TRIALS_PER_WIDENING * 2 + 1)
+
+
+def positions(trials: pd.DataFrame) -> np.ndarray:
+    return trials.groupby("session_index").cumcount().to_numpy()
+
+
+def before(trials: pd.DataFrame, column: str) -> pd.Series:
+    """A column's value on the played trial before each played one, unless learning restarted between."""
+    played = trials["played"]
+    earlier = trials.loc[played, column].groupby(trials["restart"].cumsum()[played]).shift()
+    return earlier.reindex(trials.index)
+
+
+def _equal(first: pd.Series, second: pd.Series | str) -> pd.Series:
+    known = first.notna() & pd.notna(second)
+    return (first == second).astype(float).where(known)
+
+
+def trial_scores(task: str, trials: pd.DataFrame) -> dict[str, pd.Series]:
+    """For each curve that these trials can give, 1 or 0 on each trial, or NaN."""
+    if task == "wager":
+        risky = _equal(trials["choice"], "risky")
+        if "good_cue" in trials and trials.groupby("session_index")["cue"].nunique().max() <= 2:
+            return {"accuracy": _equal(risky, _equal(trials["cue"], trials["good_cue"]))}
+        return {"desirable": _equal(risky, trials["win"])}
+    if "role" in trials:
+        return {role: _equal(trials["role"], role) for role in ROLES}
+    return {"win": trials["win"], "stay": stays(trials)}
+
+
+def stays(trials: pd.DataFrame) -> pd.Series:
+    """A one-step-ahead prediction brings its own `previous` choice: the one that was really made."""
+    return _equal(trials["choice"], trials["previous"] if "previous" in trials else before(trials, "choice"))
+
+
+def smoothed(trials: pd.DataFrame, scores: pd.Series, width: int) -> np.ndarray:
+    """Sessions by trials, in a centred sliding window. A session stops where its trials do."""
+    session, position = trials["session_index"].to_numpy(), positions(trials)
+    grid = np.full((position.max() + 1, session.max() + 1), np.nan)
+    reached = np.zeros(grid.shape, bool)
+    grid[position, session], reached[position, session] = scores, True
+    return pd.DataFrame(grid).rolling(width, center=True, min_periods=1).mean().where(reached).to_numpy().T
+
+
+def learning_curves(cohort: Cohort, cells: Cells) -> pd.DataFrame:
+    """Each curve's mean over the people of each cell, with its standard error."""
+    parts = []
+    for name, scores in trial_scores(cohort.task, cohort.trials).items():
+        by_cell = cells.split(smoothed(cohort.trials, scores, window(cohort)))
+        for (group, condition), (cell, people) in zip(cells.design.cells, by_cell.items(), strict=True):
+            labels = {"group": group, "condition": condition, "cell": cell, "curve": name}
+            values = {"trial": people.columns + 1, "mean": people.mean(), "se": people.sem()}
+            parts.append(pd.DataFrame(labels | values | {"people": people.count()}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def reversals(cohort: Cohort) -> list[float]:
+    """Where the odds swap, if they do so there in every session that gets that far."""
+    trials, column = cohort.trials, "good_cue" if cohort.task == "wager" else "phase"
+    if column not in trials:
+        return []
+    earlier = trials[column].groupby(trials["session_index"]).shift()
+    shares = _equal(trials[column], earlier).groupby(positions(trials)).mean()
+    return [position + 0.5 for position in shares.index[shares == 0]]

@@ -1,0 +1,141 @@
+"""Posterior predictive checks: what people did, against what the fitted model does."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ...common.workers import Progress
+from ...data.cells import Cells
+from ...statistics.regression import regression
+from ..behavioural import session_measures
+from ..behavioural.measures import SHIFTS
+from .analyses import Analyses
+from .curves import before, smoothed, stays, trial_scores, window
+from .replicates import Method, Replicator
+
+LINK = "perseveration_slope"
+# Among dozens of checks a few leave the 95% range by chance. Hardly any go this many SDs out.
+FAR = 3.5
+_COUNTS = ["correct_acquisition", "correct_reversal", "perseverative_errors"]
+_REPLICATES, _REPLICATES_OF_MANY_TRIALS, _MANY_TRIALS = 200, 100, 10_000
+_TRIALS_PER_BATCH = 200_000
+
+
+@dataclass(frozen=True)
+class Predictive:
+    checks: pd.DataFrame
+    curves: pd.DataFrame
+    method: Method
+    replicates: int
+    from_posterior: bool
+
+
+def _draws(done: Analyses, count: int) -> np.ndarray:
+    """Replicates by sessions by parameters. With no converged fit, each session's own estimate."""
+    shape = (len(done.cohort.sessions), len(done.model.parameters))
+    if done.posterior is not None:
+        draws = done.posterior.sessions.reshape(-1, *shape)
+        return draws[np.linspace(0, len(draws) - 1, count).astype(int)].astype(float)
+    estimates = done.estimates["estimate"].to_numpy() if shape[1] else np.empty(0)
+    return np.broadcast_to(estimates.reshape(shape), (count, *shape))
+
+
+def _checked(measures: pd.DataFrame, method: Method) -> list[str]:
+    if method == "replay":
+        shifts = SHIFTS if "accuracy" in measures else ["shift_desirable", "shift_undesirable"]
+        wanted = ["accuracy", "risky_proportion", *shifts]
+    else:
+        # Perseveration is a run of one's own choices, which a prediction one step ahead never makes.
+        wanted = ["win_stay", "lose_stay", *(_COUNTS if method == "task" else _COUNTS[:2])]
+    return [name for name in wanted if name in measures]
+
+
+def _measures(done: Analyses, trials: pd.DataFrame, count: int) -> pd.DataFrame:
+    sessions = pd.concat([done.cohort.sessions] * count, ignore_index=True)
+    cohort = replace(done.cohort, trials=trials, sessions=sessions)
+    measures = session_measures(cohort, done.settings.tests["perseveration"])
+    if "previous" in trials:
+        stayed, won = stays(trials), before(trials, "win")
+        for name, outcome in (("win_stay", 1), ("lose_stay", 0)):
+            measures[name] = stayed.where(won == outcome).groupby(trials["session_index"]).mean()
+    return measures
+
+
+def _cell_means(cells: Cells, values: np.ndarray) -> np.ndarray:
+    """From replicates by sessions by anything, to cells by replicates by anything."""
+    people = cells.by_person(np.hstack(list(values)))
+    return people.groupby(level=0).mean().to_numpy().reshape(len(cells.names), len(values), -1)
+
+
+def _statistics(done: Analyses, measures: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Cells by replicates by statistics. As in the tests, an incomplete session gives no counts."""
+    table = measures[names].copy()
+    table.loc[~measures["complete"], [name for name in names if name in _COUNTS]] = np.nan
+    values = table.to_numpy(float).reshape(-1, len(done.cohort.sessions), len(names))
+    means = _cell_means(done.cells, values)
+    if "perseverative_errors" not in names:
+        return means
+    x, y = (
+        done.cells.split(values[..., names.index(name)].T).values()
+        for name in ("correct_acquisition", "perseverative_errors")
+    )
+    slopes = [
+        [regression(*pair).slope for pair in zip(xs.to_numpy().T, ys.to_numpy().T, strict=True)]
+        for xs, ys in zip(x, y, strict=True)
+    ]
+    return np.dstack([means, slopes])
+
+
+def _curves(done: Analyses, trials: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Cells by replicates by each curve's trials in turn."""
+    scores = trial_scores(done.cohort.task, trials)
+    grid = np.hstack([smoothed(trials, scores[name], window(done.cohort)) for name in names])
+    return _cell_means(done.cells, grid.reshape(-1, len(done.cohort.sessions), grid.shape[1]))
+
+
+def _side_by_side(
+    cells: Cells, labels: pd.DataFrame, seen: np.ndarray, simulated: np.ndarray
+) -> pd.DataFrame:
+    draws = pd.DataFrame(np.hstack(list(simulated)))
+    table = cells.keys.assign(cell=cells.names).merge(labels, how="cross")
+    table = table.assign(
+        observed=seen.ravel(),
+        predicted=draws.mean(),
+        sd=draws.std(),
+        low_95=draws.quantile(0.025),
+        high_95=draws.quantile(0.975),
+    )
+    return table.dropna(subset=["observed", "predicted"]).reset_index(drop=True)
+
+
+def check_predictions(done: Analyses, progress: Progress) -> Predictive:
+    cohort = done.cohort
+    replicator = Replicator(cohort, done.model, done.study, done.settings.seed)
+    method, real = replicator.method, replicator.trials
+    names = _checked(done.behaviour.measures, method)
+    # One step ahead, the wins are the person's own.
+    curves = [name for name in trial_scores(cohort.task, real) if (name, method) != ("win", "one step")]
+    draws = _draws(done, _REPLICATES_OF_MANY_TRIALS if len(real) > _MANY_TRIALS else _REPLICATES)
+    step = max(_TRIALS_PER_BATCH // len(real), 1)
+    statistics, paths = [], []
+    for first in range(0, len(draws), step):
+        progress(first, len(draws), "Checking predictions")
+        batch = draws[first : first + step]
+        trials = replicator.replicate(batch)
+        statistics.append(_statistics(done, _measures(done, trials, len(batch)), names))
+        paths.append(_curves(done, trials, curves))
+
+    seen = _statistics(done, done.behaviour.measures, names)
+    labels = pd.DataFrame({"statistic": [*names, LINK][: seen.shape[2]]})
+    checks = _side_by_side(done.cells, labels, seen, np.hstack(statistics))
+    checks["outside"] = ~checks["observed"].between(checks["low_95"] - 1e-9, checks["high_95"] + 1e-9)
+    distance = (checks["observed"] - checks["predicted"]).abs()
+    checks["far_outside"] = checks["outside"] & (distance > FAR * checks["sd"])
+    steps = pd.MultiIndex.from_product([curves, range(1, cohort.sessions["n_trials"].max() + 1)])
+    labels = steps.to_frame(index=False, name=["curve", "trial"])
+    along = _side_by_side(done.cells, labels, _curves(done, real, curves), np.hstack(paths))
+    about = {"model": done.model.name, "method": method}
+    return Predictive(
+        checks.assign(**about), along.assign(**about), method, len(draws), done.posterior is not None
+    )

@@ -1,0 +1,107 @@
+"""The study played again by a fitted model: the same sessions, with the model's choices."""
+
+import random
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ....config import Study
+from ....config.designs import WagerDesign
+from ....experiment.tasks import TASKS, create_task
+from ...data.cohort import Cohort
+from ...models import Model, Trial
+from ...models.coding import code_trials
+from ...models.own import blaming
+from ...models.playing import Player, draw_choice
+from .curves import before
+
+Method = Literal["task", "replay", "one step"]
+Values = Mapping[str, float]
+
+
+class Replicator:
+    """A missed trial stays missed, so that a replicate has the data's own gaps and lengths."""
+
+    def __init__(self, cohort: Cohort, model: Model, study: Study | None, seed: int) -> None:
+        self.cohort, self.model, self.study = cohort, model, study
+        self.chance = random.Random(f"replicates {seed}")
+        self.coded = code_trials(cohort)
+        self.trials = cohort.trials.reset_index(drop=True)
+        known = study is not None or len(cohort.records) == len(cohort.sessions)
+        # A wager never sets the sign, so playing that task again is replaying its cues and wins.
+        self.method: Method = "replay" if cohort.task == "wager" else "task" if known else "one step"
+        self._sessions = [
+            [(int(choice), int(win), amount, int(cue), ends) for choice, win, amount, cue, ends, _ in rows]
+            for rows in (self.coded.session(at).tolist() for at in range(len(cohort.sessions)))
+        ]
+        self._played = [own.tolist() for _, own in self.trials.groupby("session_index")["played"]]
+        self._stakes = self._usual_stakes()
+
+    def _usual_stakes(self) -> list[float]:
+        design = self.study.design if self.study else None
+        design = design if isinstance(design, WagerDesign) else WagerDesign()
+        planned = {0: design.less_risky_stake / design.risky_stake, 1: 1.0}
+        seen = pd.Series(np.abs(self.coded.column("amount"))).groupby(self.coded.column("choice")).median()
+        return [float(seen.get(choice, stake)) for choice, stake in planned.items()]
+
+    def _play_task(self, session: int, values: Values) -> list[dict[str, object]]:
+        record = self.cohort.records.get(session)
+        study = record.study if record else self.study
+        assert study is not None
+        task = create_task(study, record.seed if record else self.chance.getrandbits(31))
+        player, row = Player(self.model, values, self.chance.getrandbits(63)), None
+        for played in self._played[session]:
+            choice = player(task, row)
+            row = task.play(choice if played else None)
+        return task.history
+
+    def _follow(self, session: int, values: Values) -> list[int]:
+        """In a replay the learner learns from its own choice. One step ahead, from the person's."""
+        shape, replaying = (self.coded.n_options, self.coded.n_cues), self.method == "replay"
+        learner, drawn = self.model.learner(values, *shape), []
+        for choice, win, amount, cue, ends_block in self._sessions[session]:
+            drawn.append(own := draw_choice(learner, cue, self.chance))
+            if replaying and own != choice:
+                choice, amount = own, self._stakes[own] * (2 * win - 1)
+            learner.learn(Trial(choice, win, amount, cue))
+            if ends_block:
+                learner = self.model.learner(values, *shape)
+        return drawn
+
+    def _stacked(self, count: int) -> pd.DataFrame:
+        kept = ["session_index", "played", "choice", "win", "restart", "cue", "good_cue", "phase", "role"]
+        trials = self.trials.filter(kept)
+        if self.method == "one step":
+            codes = pd.Series(self.coded.column("choice"), self.coded.rows)
+            trials = trials.assign(choice=codes)
+            trials = trials.assign(previous=before(trials, "choice"))
+        stacked = trials.take(np.tile(np.arange(len(trials)), count)).reset_index(drop=True)
+        stacked["session_index"] += np.repeat(np.arange(count) * len(self.cohort.sessions), len(trials))
+        return stacked
+
+    def replicate(self, draws: np.ndarray) -> pd.DataFrame:
+        """`draws` are replicates by sessions by parameters. Each replicate's sessions follow the last's."""
+        names, trials = list(self.model.parameters), self._stacked(len(draws))
+        sessions = [
+            (session, dict(zip(names, values, strict=True)))
+            for draw in draws.tolist()
+            for session, values in enumerate(draw)
+        ]
+        with blaming(self.model):
+            if self.method == "task":
+                rows = pd.DataFrame([row for each in sessions for row in self._play_task(*each)])
+                kept = rows[[name for name in ("choice", "phase", "role") if name in trials]]
+                return trials.assign(win=rows["outcome"].astype(float), **kept)
+            choices = [choice for each in sessions for choice in self._follow(*each)]
+        drawn = pd.Series(choices, trials.index[trials["played"]], float).reindex(trials.index)
+        if self.method == "replay":
+            return trials.assign(choice=drawn.map(dict(enumerate(TASKS["wager"].options))))
+        if "role" in trials:
+            stretch = trials["restart"].cumsum()
+            roles = trials.groupby([stretch, "choice"])["role"].first()
+            found = roles.reindex(pd.MultiIndex.from_arrays([stretch, drawn])).to_numpy(object)
+            # A stimulus that the person never chose has no known role, but was still drawn.
+            trials["role"] = pd.Series(found).fillna("unknown").where(drawn.notna())
+        return trials.assign(choice=drawn)

@@ -1,0 +1,193 @@
+"""The report's own arithmetic: curves, replicates, predictive checks and trust."""
+
+import math
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from volteface.analysis import load, report, simulate
+from volteface.analysis.common.workers import quiet
+from volteface.analysis.data.cells import Cells
+from volteface.analysis.figures.behaviour import Scatter, scatter_figure
+from volteface.analysis.models import Model, choose_models
+from volteface.analysis.reporting import wording
+from volteface.analysis.reporting.page import without_folders
+from volteface.analysis.workflows.survey.analyses import Ranking, Settings, run_analyses
+from volteface.analysis.workflows.survey.curves import learning_curves, reversals
+from volteface.analysis.workflows.survey.effect_findings import effect_findings, strict_mass
+from volteface.analysis.workflows.survey.predictive import check_predictions
+from volteface.analysis.workflows.survey.replicates import Replicator
+from volteface.experiment.tasks import create_task
+
+
+def test_curves_are_sliding_means_over_people_that_skip_misses():
+    trials = simulate("three-choice", people=5, conditions="placebo,drug", miss_rate=0.1).trials
+    trials = trials[(trials["participant"] != "001") | (trials["trial"] <= 50)]
+    cohort = load(trials)
+    curves = learning_curves(cohort, Cells(cohort, None)).set_index(["cell", "curve", "trial"])
+    for trial in (1, 41, 50, 51, 80):
+        people = [
+            (own.loc[(own["trial"] - trial).abs() <= 2, "role"].dropna() == "punished").mean()
+            for _, own in trials[trials["condition"] == "drug"].groupby("participant")
+            if own["trial"].max() >= trial
+        ]
+        expected = [np.mean(people), np.std(people, ddof=1) / math.sqrt(len(people)), 5 - (trial > 50)]
+        assert curves.loc[("drug", "punished", trial), ["mean", "se", "people"]].tolist() == pytest.approx(
+            expected
+        )
+    assert reversals(cohort) == [40.5]
+    assert reversals(load(simulate("wager", people=2, model=1).trials)) == [60.5, 120.5, 180.5]
+
+
+class Stubborn(Model):
+    """Deterministic, and sensitive to the amounts that its own choices bring."""
+
+    name = "stubborn"
+
+    def start(self):
+        self.totals = [0.05] * self.n_cues
+
+    def prefer(self, cue):
+        return [0, 1e9 * self.totals[cue]]
+
+    def learn(self, trial):
+        self.totals[trial.cue] = 0.7 * self.totals[trial.cue] + trial.amount
+
+
+def test_a_replayed_wager_session_is_the_real_task_played_again(tmp_path):
+    simulate("wager", tmp_path, people=2, model=1, miss_rate=0.05)
+    cohort = load(tmp_path)
+    replayed = Replicator(cohort, Stubborn(), None, 0).replicate(np.empty((2, 2, 0)))
+    expected = []
+    for record in cohort.records.values():
+        task, totals = create_task(record.study, record.seed), {"A": 0.05, "B": 0.05}
+        for real in record.trials:
+            cue = task.trial.cue
+            row = task.play(real["choice"] and ("risky" if totals[cue] > 0 else "less_risky"))
+            totals[cue] = 0.7 * totals[cue] + row["outcome"] if real["choice"] else totals[cue]
+            expected.append(row["choice"] or "missed")
+    assert replayed["choice"].fillna("missed").tolist() == expected * 2
+    assert replayed["session_index"].unique().tolist() == [0, 1, 2, 3]
+
+
+def test_a_replicate_of_the_choice_task_meets_its_odds_and_keeps_the_misses(tmp_path):
+    simulate("three-choice", tmp_path, people=1, miss_rate=0.1)
+    cohort, (chance,) = load(tmp_path), choose_models("three-choice", "chance")
+    again = Replicator(cohort, chance, None, 0).replicate(np.empty((100, 1, 0)))
+    assert again["choice"].notna().tolist() == cohort.trials["played"].tolist() * 100
+    wins = again.groupby(["phase", "role"])["win"].mean()
+    assert wins["acquisition"][["rewarded", "neutral", "punished"]].tolist() == pytest.approx(
+        [0.75, 0.5, 0.25], abs=0.1
+    )
+    assert wins["reversal"][["rewarded", "punished"]].tolist() == pytest.approx([0.25, 0.75], abs=0.1)
+
+
+def test_one_step_ahead_staying_is_measured_from_the_real_choice(tmp_path):
+    trials = simulate("three-choice", people=1, means="tau_stimulus=1", miss_rate=0.1).trials
+    result = report(trials, tmp_path, models="wsls")
+    fitted = result.fit.parameters.set_index("parameter")["estimate"]
+    checks = result.predictive_checks.set_index("statistic")
+    assert checks.loc[["win_stay", "lose_stay"], "predicted"].tolist() == pytest.approx(
+        [fitted["win_stay"], 1 - fitted["lose_shift"]], abs=0.02
+    )
+    played = trials.dropna(subset="choice")
+    stayed = (played["choice"].shift(-1) == played["choice"])[:-1]
+    assert checks.at["win_stay", "observed"] == pytest.approx(stayed[played["outcome"][:-1] == 1].mean())
+    assert "perseverative_errors" not in checks.index
+
+
+def test_a_model_that_lacks_what_the_player_does_is_caught(tmp_path):
+    chance = random.Random(0)
+    choices = ["A", "B", "C"] * 26 + ["A", "B"]
+    trials = pd.DataFrame(
+        {"participant": "1", "choice": choices, "outcome": [chance.randrange(2) for _ in choices]}
+    )
+    result = report(trials, tmp_path, models="1", study="three-choice")
+    assert set(result.predictive_checks["method"]) == {"task"}
+    assert "[caution] Model 1 does not reproduce staying after a win (0 observed" in result.summary()
+    assert "[caution] Model 1 explains the choices better than chance in 0 of 1" in result.summary()
+
+
+@pytest.fixture(scope="module")
+def clear_effect(tmp_path_factory):
+    trials = simulate("wager", people={"a": 10, "b": 10}, model=10, means="a:beta0=0.2,b:beta0=1").trials
+    tests = {"perseveration": "repeats"}
+    settings = Settings("10,11", "10", None, None, 0, tests, 0, 1)
+    done = run_analyses(load(trials), tmp_path_factory.mktemp("effect"), settings, quiet)
+    return replace(done, ranking=Ranking("random effects", {"10": 1.0})), check_predictions(done, quiet)
+
+
+def trust_in_beta(done, predictive):
+    (found,) = [
+        each for each in effect_findings(done, predictive) if "β₀ is higher in b than in a" in each.finding
+    ]
+    return found.trust, found.why
+
+
+def with_contrasts(done, **columns):
+    return replace(
+        done, hierarchy=replace(done.hierarchy, contrasts=done.hierarchy.contrasts.assign(**columns))
+    )
+
+
+def test_each_reservation_alone_takes_away_a_firm_finding(clear_effect):
+    done, predictive = clear_effect
+    assert trust_in_beta(done, predictive)[0] == "firm"
+    unrecovered = replace(done)
+    unrecovered.unrecoverable = {"beta0": 0.3}
+    doubted = {
+        "could be chance": (with_contrasts(done, hdi_99_low=-1.0), predictive),
+        "mostly its prior": (with_contrasts(done, mostly_prior=True), predictive),
+        "does not recover": (unrecovered, predictive),
+        "prefers another model": (replace(done, ranking=Ranking("random effects", {"11": 1.0})), predictive),
+        "may be missed": (
+            replace(done, ranking=Ranking("marginal likelihood", {"10": 1.0}, ("11",))),
+            predictive,
+        ),
+        "clearly misses": (done, replace(predictive, checks=predictive.checks.assign(far_outside=True))),
+    }
+    for reason, case in doubted.items():
+        trust, why = trust_in_beta(*case)
+        assert trust == "tentative" and reason in why
+
+
+def test_the_papers_model_is_reported_only_from_among_a_tie():
+    assert Ranking("random effects", {"27": 0.7, "26": 0.3}).choice("wager") == "26"
+    assert Ranking("random effects", {"27": 0.7, "23": 0.3}).choice("wager") == "27"
+
+
+def test_more_contrasts_need_a_wider_interval():
+    assert [strict_mass(count) for count in (1, 2, 5, 6, 50, 51)] == [
+        "95",
+        "99",
+        "99",
+        "99_9",
+        "99_9",
+        "99_9",
+    ]
+
+
+def test_the_band_of_a_regression_is_one_standard_error_of_the_line():
+    points = np.random.default_rng(0).normal(size=(12, 2))
+    (ax,) = scatter_figure([Scatter("", points, "x", "y", 0)]).axes
+    x, y = ax.collections[0].get_paths()[0].vertices.T
+    line = sm.OLS(points[:, 1], sm.add_constant(points[:, 0])).fit().get_prediction(sm.add_constant(x))
+    assert np.abs(y - line.predicted_mean) == pytest.approx(line.se_mean)
+
+
+def test_rounding_changes_no_conclusion():
+    shown = [wording.probability(p) for p in (0.0, 0.0496, 0.0504, 0.25, 0.99996, math.nan)]
+    assert shown == ["< 0.001", "0.04960", "0.05040", "0.250", "> 0.999", "–"]
+    shown = [wording.number(value) for value in (-0.00002, 0.0, 0.12345, 1234.6, -5.678)]
+    assert shown == ["−2e−05", "0", "0.123", "1235", "−5.68"]
+
+
+def test_a_shared_page_names_files_without_their_folders(tmp_path):
+    files = [tmp_path / "lab" / "a.tsv", Path("n") / "b.tsv"]
+    note = f"Skipped {tmp_path / 'lab' / 'notes.txt'} and {files[1]}; 3 cells are n/a."
+    assert without_folders(note, files) == "Skipped notes.txt and b.tsv; 3 cells are n/a."
