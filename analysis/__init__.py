@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..config.errors import InputError as InputError
     from .data.cohort import Cohort as Cohort
-    from .data.loading import load as load
     from .reporting import demo as demo
     from .reporting import report as report
     from .workflows.behavioural import behaviour as behaviour
     from .workflows.comparison import compare as compare
     from .workflows.fitting import fit as fit
     from .workflows.fmri import regressors as regressors
+    from .workflows.loading import load as load
     from .workflows.planning import power as power
     from .workflows.planning import recover as recover
     from .workflows.pooling import hierarchy as hierarchy
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "..config.errors",
     "Cohort": ".data.cohort",
-    "load": ".data.loading",
+    "load": ".workflows.loading",
     "behaviour": ".workflows.behavioural",
     "fit": ".workflows.fitting",
     "compare": ".workflows.comparison",

@@ -21,8 +21,8 @@ from volteface.analysis.data.design import design_of
 from volteface.analysis.inference.hierarchy.density import log_densities, n_rows
 from volteface.analysis.kernels.likelihood import Likelihood
 from volteface.analysis.kernels.programs import Order
-from volteface.analysis.models import choose_models
 from volteface.analysis.models.coding import code_trials
+from volteface.analysis.tasks import paradigm_of
 from volteface.analysis.workflows.pooling.specification import Specification
 
 COHORT = REFERENCE / "three_choice_cohort.tsv"
@@ -69,7 +69,9 @@ def ours(folder: Path, seed: int) -> tuple[float, float]:
 
 def gradient_seconds(trials: pd.DataFrame) -> float:
     cohort = load(trials)
-    likelihood = Likelihood(choose_models("three-choice", 3)[0], code_trials(cohort), linked=False)
+    likelihood = Likelihood(
+        paradigm_of("three-choice").models.choose(3)[0], code_trials(cohort), linked=False
+    )
     fit = Specification("published", "all", likelihood, design_of(cohort, None), {})
     positions = np.random.default_rng(0).normal(0, 0.3, (500, n_rows(fit.structure), 4))
     positions[:, 2] -= 2

@@ -13,9 +13,10 @@ import pandas as pd
 
 from volteface.analysis import hierarchy
 from volteface.analysis.cli.progress import progress_bar
-from volteface.analysis.models import choose_models
+from volteface.analysis.tasks import paradigm_of
+from volteface.analysis.tasks.three_choice.models import MEANS as KANEN_MEANS
 from volteface.analysis.workflows.planning.jobs import run_jobs
-from volteface.analysis.workflows.population import KANEN_MEANS, Visit
+from volteface.analysis.workflows.population import Visit
 from volteface.analysis.workflows.simulation import played_cohort
 from volteface.config import load_study
 
@@ -43,7 +44,9 @@ def one_study(scenario: str, index: int) -> pd.DataFrame:
             visits.append(
                 Visit(str(person), str(session), None, condition, int(rng.integers(2**31)), parameters, means)
             )
-    cohort = played_cohort(load_study("three-choice"), choose_models("three-choice", 3)[0], visits)
+    cohort = played_cohort(
+        load_study("three-choice"), paradigm_of("three-choice").models.choose(3)[0], visits
+    )
     wanted = None if scenario == "no effect" and index < PUBLISHED_STUDIES else "multilevel"
     found = hierarchy(
         cohort, models=3, hierarchy=wanted, phase="all", evidence=False, seed=index, jobs=1

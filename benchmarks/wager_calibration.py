@@ -10,15 +10,15 @@ import pandas as pd
 
 from volteface.analysis import fit, hierarchy, load, simulate
 from volteface.analysis.cli.progress import progress_bar
-from volteface.analysis.models import choose_models
 from volteface.analysis.statistics.group_tests import group_tests
+from volteface.analysis.tasks import paradigm_of
 from volteface.analysis.workflows.planning.jobs import run_jobs
 
 GROUPS = {"HC": 30, "ARMS": 29, "FEP": 24}
 # These temperatures give the paper's accuracies: 0.77 in controls, and 0.65 in first-episode psychosis.
 MEANS = {"beta0": 0.65, "kappa_b": 0.5}
 SCENARIOS = {"no effect": {}, "beta0 1.4": {"FEP:beta0": 1.4}, "kappa_b 0.2": {"FEP:kappa_b": 0.2}}
-PARAMETERS = choose_models("wager", 26)[0].parameters
+PARAMETERS = paradigm_of("wager").models.choose(26)[0].parameters
 
 
 def one_study(scenario: str, index: int) -> pd.DataFrame:

@@ -26,9 +26,7 @@ def _option(name: str, metavar: str | None, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Reading the input")
 
 
-Task = Annotated[
-    str | None, _option("--task", "TASK", "three-choice or wager, where the input does not say.")
-]
+Task = Annotated[str | None, _option("--task", "TASK", "Which task it is, where the input does not say.")]
 Participants = Annotated[
     Path | None, _option("--participants", "FILE", "A table with a row for each person.")
 ]
@@ -98,8 +96,9 @@ def with_cohort(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(inputs: list[Path], **given: Any) -> None:
         from ..common.folders import ResultFolder
-        from ..data.loading import describe, load
+        from ..data.loading import describe
         from ..data.provenance import data_fingerprint
+        from ..workflows.loading import load
 
         cohort = load(inputs, **{name: given.pop(name) for name in loading})
         say(describe(cohort))

@@ -21,7 +21,7 @@ def report(
     model: Annotated[str | None, typer.Option(help="The model to report on. By default the best.")] = None,
     reference: Reference = None,
     study: Annotated[
-        str | None, typer.Option(help="A plain table's design: three-choice, wager or a study file.")
+        str | None, typer.Option(help="A plain table's design: a task's name or a study file.")
     ] = None,
     players: Annotated[
         int | None, typer.Option(help="Simulated players of each model, for recovery. 0 skips it.")

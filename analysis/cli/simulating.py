@@ -9,7 +9,7 @@ from .modelling import Models, OneModel
 from .options import Jobs, Out, Seed, say, say_notes
 from .progress import progress_bar
 
-Study = Annotated[str, typer.Argument(metavar="STUDY", help="three-choice, wager or a study file.")]
+Study = Annotated[str, typer.Argument(metavar="STUDY", help="A task's name, or a study file.")]
 Means = Annotated[
     list[str] | None,
     typer.Option(

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-TaskName = Literal["three-choice", "wager"]
+if TYPE_CHECKING:
+    from ..tasks import Paradigm
+
 Origin = Literal["people", "autopilot", "simulated"]
 
 
@@ -20,14 +23,13 @@ class Cohort:
     `trials` has a row per trial, misses too, in order of session and trial. It always holds the
     `SESSION_KEYS`, `session_index` (the row of `sessions`), `trial`, `played`, `choice` (text),
     `win` (1.0 or 0.0) and `restart` (learning starts afresh here, as on a session's first trial).
-    `choice` and `win` are missing on a miss. A wager table also holds `cue`. These are there only
-    where the input has them: `amount` (signed, as a fraction of the risky stake), `good_cue`,
-    `phase`, `role`, `run`, `response_time`.
+    `choice` and `win` are missing on a miss. These are there only where the input has them: `run`,
+    `response_time`, `cue`, `amount` (signed, as a fraction of the largest stake) and the task's own columns.
 
     `participants` has a row per person, indexed by ID, with any columns of the participants table.
     """
 
-    task: TaskName
+    paradigm: Paradigm
     trials: pd.DataFrame
     sessions: pd.DataFrame
     participants: pd.DataFrame
@@ -40,6 +42,12 @@ class Cohort:
     notes: tuple[str, ...] = ()
     # The options that it was loaded with.
     reading: dict[str, Any] = field(default_factory=dict)
+    # The tables that it was read from, which no result may replace.
+    files: tuple[Path, ...] = ()
+
+    @property
+    def task(self) -> str:
+        return self.paradigm.name
 
 
 def damage_notes(notes: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Figures of what people did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 
 from ..common.wording import sentence
 from ..statistics.regression import regression
-from .labels import measure_label, wrapped
-from .parts import cell_panels, colour, curve_panels, legend, mark_task, marker
+from .parts import cell_panels, colour, curve_panels, legend, mark_task, marker, wrapped
 from .style import GREY, panels, styled
 
 _LINES = ("-", "--", "-.")
@@ -30,7 +29,9 @@ class Scatter(NamedTuple):
 
 
 @styled()
-def curves_figure(curves: pd.DataFrame, reversals: Sequence[float], chance: float | None) -> Figure:
+def curves_figure(
+    curves: pd.DataFrame, reversals: Sequence[float], chance: float | None, label: Callable[[str], str]
+) -> Figure:
     """A panel for each cell of `learning_curves.tsv`."""
     cells = list(curves.groupby("cell", sort=False))
     figure, axes = curve_panels(len(cells))
@@ -40,7 +41,7 @@ def curves_figure(curves: pd.DataFrame, reversals: Sequence[float], chance: floa
             band = own["mean"] - own["se"], own["mean"] + own["se"]
             ax.fill_between(own["trial"], *band, color=colour(at), alpha=0.2, lw=0)
             (line,) = ax.plot(own["trial"], own["mean"], _LINES[at], color=colour(at), lw=1.4)
-            lines[sentence(measure_label(name))] = line
+            lines[sentence(label(name))] = line
         mark_task(ax, reversals, chance)
         ax.set_title(f"{wrapped(cell, 34)} (n = {rows['people'].max()})")
     legend(figure, lines)

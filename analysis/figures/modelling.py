@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..common.wording import sentence
-from .labels import wrapped
-from .parts import cell_panels, cell_ticks, colour, legend
+from .parts import cell_panels, cell_ticks, colour, legend, wrapped
 from .style import COLOURS, GREY, panels, styled
 
 # The multilevel fit is solid, and the published one hollow.

@@ -1,5 +1,6 @@
 """Pieces that the report's figures share."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .labels import wrapped
 from .style import COLOURS, GREY, MARKERS, panels, styled
 
 _LETTERS_ACROSS_A_PANEL, _LONGEST_TICK = 26, 28
@@ -79,3 +79,9 @@ def finish(figure: Figure, origin: str) -> None:
         figure.supxlabel(
             f"{origin.upper()} DATA", x=0.995, ha="right", size=8, weight="bold", color=COLOURS[1]
         )
+
+
+def wrapped(text: str, width: int = 26) -> str:
+    """At most three lines, and no control character, which would break an SVG."""
+    shown = "".join(char if char.isprintable() else " " for char in text)
+    return textwrap.fill(shown, width, max_lines=3, placeholder="…")

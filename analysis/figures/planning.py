@@ -1,28 +1,23 @@
 """Figures of recovery and power."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..models import PAPERS_WINNER
 from .style import COLOURS, GREY, MARKERS, panels, save_figure, styled
-
-if TYPE_CHECKING:
-    from ..workflows.planning import Power, Recovery
 
 _MOST_SCATTERED_MODELS = 6
 
 
 @styled()
-def recovery_figure(recovery: Recovery, model: str) -> Figure:
+def recovery_figure(recovered: pd.DataFrame, summaries: pd.DataFrame, model: str) -> Figure:
     """Each parameter's estimates against the values that played."""
-    summary = recovery.parameter_recovery[recovery.parameter_recovery["model"] == model]
+    summary = summaries[summaries["model"] == model]
     figure, axes = panels(len(summary), 5)
     for ax, row in zip(axes, summary.itertuples(), strict=True):
-        own = recovery.recovered.query("model == @model and parameter == @row.parameter")
+        own = recovered.query("model == @model and parameter == @row.parameter")
         ax.plot(
             own["true"],
             own["estimate"],
@@ -68,21 +63,22 @@ def confusion_figure(confusion: pd.DataFrame) -> Figure:
     return figure
 
 
-def save_recovery_figures(recovery: Recovery, out: Path) -> None:
-    names = list(recovery.recovered["model"].unique())
+def save_recovery_figures(
+    recovered: pd.DataFrame, summaries: pd.DataFrame, confusion: pd.DataFrame, winner: str, out: Path
+) -> None:
+    names = list(recovered["model"].unique())
     if len(names) > _MOST_SCATTERED_MODELS:
-        names = [PAPERS_WINNER["wager"] if PAPERS_WINNER["wager"] in names else names[-1]]
+        names = [winner if winner in names else names[-1]]
     for name in names:
-        save_figure(recovery_figure(recovery, name), out, f"recovery_{name}")
-    single = recovery.confusion["partition"] == "model"
+        save_figure(recovery_figure(recovered, summaries, name), out, f"recovery_{name}")
+    single = confusion["partition"] == "model"
     for stem, rows in (("confusion", single), ("confusion_families", ~single)):
         if rows.sum() > 1:
-            save_figure(confusion_figure(recovery.confusion[rows]), out, stem)
+            save_figure(confusion_figure(confusion[rows]), out, stem)
 
 
 @styled()
-def save_power_figure(power: Power, out: Path) -> None:
-    table = power.power
+def save_power_figure(table: pd.DataFrame, out: Path) -> None:
     shown = table[table["effect"] != 0] if table["effect"].any() else table
     parameters = list(shown.groupby("parameter", sort=False))
     figure, axes = panels(len(parameters), 3, (3.8, 3))

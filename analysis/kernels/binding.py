@@ -7,7 +7,7 @@ from ...config.errors import InputError
 from ..common.wording import listing
 from ..models.coding import CodedTrials
 from ..models.definition import Model
-from ..models.own import ModelError, blaming, is_built_in
+from ..models.own import ModelError, blaming
 from ..models.playing import replay
 from ..models.priors import prior_moments
 from .likelihood import Likelihood
@@ -45,8 +45,7 @@ def bind(models: Sequence[Model], data: CodedTrials) -> tuple[list[Likelihood], 
         if reason := likelihood.obstacle():
             left_out.setdefault(reason, []).append(model.name)
             continue
-        if not is_built_in(model):
-            _check_compiles_faithfully(likelihood)
+        _check_compiles_faithfully(likelihood)
         bound.append(likelihood)
     notes = [
         f"Left out model{'s' * (len(names) > 1)} {listing(names, 27)}, as each {reason}."

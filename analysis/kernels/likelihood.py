@@ -62,6 +62,10 @@ class Likelihood:
 
     def curvature_kernel(self) -> int:
         """For one session at `SLOPE_LANES` points."""
+        return self._curvature_kernel
+
+    @cached_property
+    def _curvature_kernel(self) -> int:
         return self._compile(Order.CURVATURE, Layout(SLOPE_LANES, own_trials=False))
 
     def block_kernel(self, order: Order) -> int:

@@ -4,9 +4,10 @@ import hashlib
 import math
 from dataclasses import dataclass
 from enum import Enum
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations_with_replacement
 
+from ..models.choice import weights
 from ..models.definition import Model
 from ..models.priors import Link
 from .derivatives import differentiate
@@ -56,6 +57,7 @@ def trace_model(model: Model, n_options: int, n_cues: int, *, linked: bool) -> t
 
 def _softmax(preferences: list[Symbol]) -> tuple[Symbol, Symbol, list[Symbol]]:
     """log P(choice) = first − log(second). The third is its slope in each preference."""
+    # Of two options one has odds of 1, which saves an exponential on every trial.
     if len(preferences) == 2:
         second_chosen = TRIAL.choice == 1
         difference = preferences[1] - preferences[0]
@@ -64,12 +66,11 @@ def _softmax(preferences: list[Symbol]) -> tuple[Symbol, Symbol, list[Symbol]]:
         missing = select(lead < 0, 1, smaller) / (1 + smaller)
         slope = select(second_chosen, missing, -missing)  # type: ignore[arg-type]
         return apply("min", lead, 0), 1 + smaller, [-slope, slope]
-    top = reduce(lambda a, b: apply("max", a, b), preferences)
-    weights = [(preference - top).exp() for preference in preferences]
-    total = sum(weights, ZERO)
+    top, odds = weights(preferences, Symbol.exp, partial(reduce, partial(apply, "max")))
+    total = sum(odds, ZERO)
     chosen = [apply("eq", TRIAL.choice, option) for option in range(len(preferences))]
     picked = sum((c * preference for c, preference in zip(chosen, preferences, strict=True)), ZERO)
-    return picked - top, total, [c - weight / total for c, weight in zip(chosen, weights, strict=True)]
+    return picked - top, total, [c - weight / total for c, weight in zip(chosen, odds, strict=True)]
 
 
 def build(step: Step, natural: list[Symbol], order: Order, *, restarts: bool, padded: bool) -> Program:

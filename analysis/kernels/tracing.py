@@ -11,13 +11,14 @@ from numbers import Real
 from types import SimpleNamespace
 from typing import Any
 
+from ..models import choice
 from ..models.definition import Model, Trial
-from ..models.own import ModelError, blaming
+from ..models.own import METHODS, ModelError, blaming
 from .graph import Symbol, apply, decide, leaf, lift, select, value_counts
 
 MOST_PATHS = 4096
 TRIAL = Trial(*(leaf("field", name) for name in Trial._fields))  # type: ignore[arg-type]
-# An attribute's name, then its positions in any lists.
+# An attribute's name, then its positions in any lists and its names in any inner models.
 Slot = tuple[Any, ...]
 Outputs = dict[Slot, Symbol]
 _one_at_a_time = threading.Lock()
@@ -65,12 +66,22 @@ def _is_number(value: Any) -> bool:
 def _flatten(value: Any, slot: Slot) -> Outputs:
     if _is_number(value):
         return {slot: lift(value)}
+    if isinstance(value, Model):
+        return {
+            key: v for name, entry in vars(value).items() for key, v in _flatten(entry, (*slot, name)).items()
+        }
     if isinstance(value, list | tuple):
         return {key: v for at, entry in enumerate(value) for key, v in _flatten(entry, (*slot, at)).items()}
     return {}
 
 
 def _rebuild(value: Any, slot: Slot, replacements: Outputs) -> Any:
+    if isinstance(value, Model):
+        inner = copy.copy(value)
+        vars(inner).update(
+            {name: _rebuild(entry, (*slot, name), replacements) for name, entry in vars(value).items()}
+        )
+        return inner
     if not isinstance(value, list | tuple):
         return replacements.get(slot, value)
     entries = [_rebuild(entry, (*slot, at), replacements) for at, entry in enumerate(value)]
@@ -139,11 +150,20 @@ _STAND_INS = {
 }
 
 
+def _scopes(kind: type[Model]) -> Iterator[dict[str, Any]]:
+    yield from (getattr(kind, method).__globals__ for method in METHODS)
+    for narrower in kind.__subclasses__():
+        yield from _scopes(narrower)
+
+
 @contextmanager
-def _symbolic_math(model: Model) -> Iterator[None]:
-    """Lets the model's file call `math`, min and max on symbols, for as long as the trace takes."""
+def _symbolic_math() -> Iterator[None]:
+    """Lets models' files call `math`, min and max on symbols, for as long as the trace takes.
+
+    That goes for every model's, since one may start any other.
+    """
     with ExitStack() as undo:
-        for scope in (getattr(type(model), method).__globals__ for method in ("start", "prefer", "learn")):
+        for scope in {id(scope): scope for scope in (vars(choice), *_scopes(Model))}.values():
             for name, old in list(scope.items()):
                 if id(old) in _STAND_INS:
                     undo.callback(scope.__setitem__, name, old)
@@ -169,7 +189,7 @@ def _trace(model: Model, values: Mapping[str, Symbol], n_options: int, n_cues: i
     initial = _every_branch(start, "start")
     names = list(vars(started[0]))
     for name, value in vars(started[0]).items():
-        if name not in vars(model) and not (_is_number(value) or isinstance(value, list | tuple)):
+        if name not in vars(model) and not (_is_number(value) or isinstance(value, list | tuple | Model)):
             kind = "None" if value is None else f"a {type(value).__name__}"
             raise ModelError("start", f"`self.{name}` is {kind}; keep a number or a list of numbers there.")
     carried: Outputs = {}
@@ -211,6 +231,6 @@ def _trace(model: Model, values: Mapping[str, Symbol], n_options: int, n_cues: i
 
 def trace(model: Model, values: Mapping[str, Symbol], n_options: int, n_cues: int) -> Step:
     """The model's trial, with these expressions as its parameters."""
-    with _one_at_a_time, _symbolic_math(model), blaming(model):
+    with _one_at_a_time, _symbolic_math(), blaming(model):
         value_counts.set({TRIAL.choice: n_options, TRIAL.win: 2, TRIAL.cue: n_cues})  # type: ignore[dict-item]
         return _trace(model, values, n_options, n_cues)

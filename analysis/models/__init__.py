@@ -1,21 +1,19 @@
-"""One definition per model, and all that is needed to write another."""
+"""All that is needed to write a model."""
 
-from .catalogue import PAPERS_WINNER, ModelChoices, choose_models, families
-from .definition import Model, Parameter, Trial, positive, rate, real
+from .choice import probabilities
+from .definition import Model, Parameter, Trial, Wrapper, positive, rate, real
 from .priors import beta, gamma, normal
 
 __all__ = [
-    "PAPERS_WINNER",
     "Model",
-    "ModelChoices",
     "Parameter",
     "Trial",
+    "Wrapper",
     "beta",
-    "choose_models",
-    "families",
     "gamma",
     "normal",
     "positive",
+    "probabilities",
     "rate",
     "real",
 ]

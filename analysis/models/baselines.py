@@ -14,14 +14,14 @@ class Chance(Model):
 
 
 class WinStayLoseShift(Model):
-    """In the wager task the rule holds for each cue, and a desirable outcome counts as the win."""
+    """The rule holds for each cue apart."""
 
     name = "wsls"
     description = "win-stay, lose-shift"
+    parameters = {"win_stay": rate(), "lose_shift": rate()}
 
-    def __init__(self, task: str) -> None:
-        self.task = task
-        self.parameters = {"win_stay": rate(), "lose_shift": rate()}
+    def went_well(self, trial: Trial) -> int:
+        return trial.win
 
     def start(self) -> None:
         self.last_choice = [-1] * self.n_cues
@@ -35,6 +35,5 @@ class WinStayLoseShift(Model):
         return [self.stay_odds[cue] * (option == self.last_choice[cue]) for option in range(self.n_options)]
 
     def learn(self, trial: Trial) -> None:
-        good = trial.choice == trial.win if self.task == "wager" else trial.win
         self.last_choice[trial.cue] = trial.choice
-        self.stay_odds[trial.cue] = self.odds_after[good]
+        self.stay_odds[trial.cue] = self.odds_after[self.went_well(trial)]

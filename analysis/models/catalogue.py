@@ -2,82 +2,95 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...config.errors import InputError
-from ..tasks.three_choice import models as three_choice
-from ..tasks.wager import models as wager
 from .baselines import Chance, WinStayLoseShift
 from .definition import Model
-from .own import checked, is_built_in, load_models
+from .own import checked, load_models
 
-ModelChoice = str | int | Path | Model | type[Model]
-ModelChoices = ModelChoice | Sequence[ModelChoice] | None
-
-PUBLISHED: dict[str, Sequence[Model]] = {"three-choice": three_choice.MODELS, "wager": wager.MODELS}
-PAPERS_WINNER = {"three-choice": "3", "wager": "26"}
-_EXAMPLES = ("ewa", "counterfactual")
+type ModelChoice = str | int | Path | Model | type[Model]
+type ModelChoices = ModelChoice | Sequence[ModelChoice] | None
 
 
-def _named(task: str, word: str) -> list[Model]:
-    published = {model.name: model for model in PUBLISHED[task]}
-    baselines = [Chance(), WinStayLoseShift(task)]
-    known = {
-        **{model.name: [model] for model in [*published.values(), *baselines]},
-        "all": list(published.values()),
-        "baselines": baselines,
-    }
-    key = word.lower()
-    if key in known:
-        return known[key]
-    if key in _EXAMPLES:
-        return load_models(Path(__file__).parent / "examples" / f"{key}.py")
-    if key.endswith(".py"):
-        return load_models(Path(word))
-    span = re.fullmatch(r"(\d+)\s*-\s*(\d+)", word)
-    if span and span[1] in published and span[2] in published and int(span[1]) <= int(span[2]):
-        return [published[str(number)] for number in range(int(span[1]), int(span[2]) + 1)]
-    raise InputError(
-        f"There is no {task} model {word!r}. Give numbers from 1 to {len(published)}, a range such as 1-3, "
-        f"all, chance, wsls, baselines, {', '.join(_EXAMPLES)}, or a .py file of your own."
-    )
+@dataclass(frozen=True)
+class Catalogue:
+    """One task's models."""
 
+    # The task's name, then that of any other whose models apply to it.
+    tasks: tuple[str, ...]
+    # Numbered from 1.
+    published: Sequence[Model]
+    winner: str
+    baselines: Sequence[Model] = (Chance(), WinStayLoseShift())
+    # Files such as a user would write, by the name that each goes by.
+    examples: Sequence[Path] = ()
+    # The attributes by which the published models fall into families.
+    partitions: tuple[str, ...] = ()
 
-def _expand(task: str, choice: ModelChoice) -> list[Model]:
-    if isinstance(choice, Path):
-        return load_models(choice)
-    if isinstance(choice, str | int):
-        return [
-            model for word in str(choice).split(",") if word.strip() for model in _named(task, word.strip())
-        ]
-    model = choice() if isinstance(choice, type) else choice
-    return [model if is_built_in(model) else checked(model, "Your model")]
+    def choose(self, choices: ModelChoices = None) -> list[Model]:
+        """The models meant by numbers, names, ranges, files or objects; by default, the paper's."""
+        if choices is None:
+            return list(self.published)
+        chosen: dict[str, Model] = {}
+        for choice in (
+            choices if isinstance(choices, Sequence) and not isinstance(choices, str) else [choices]
+        ):
+            for model in self._expand(choice):
+                if model.task not in ("", *self.tasks):
+                    raise InputError(
+                        f"Model {model.name} is for the {model.task} task, and this is {self.tasks[0]}."
+                    )
+                if type(chosen.setdefault(model.name, model)).__qualname__ != type(model).__qualname__:
+                    raise InputError(f"Two different models are named {model.name}; rename one.")
+        if not chosen:
+            raise InputError("No model was named.")
+        return list(chosen.values())
 
+    def one(self, choice: ModelChoices = None) -> Model:
+        """By default, the paper's winner."""
+        models = self.choose(self.winner if choice is None else choice)
+        if len(models) > 1:
+            raise InputError(f"--model takes one model, not {len(models)}.")
+        return models[0]
 
-def choose_models(task: str, choices: ModelChoices = None) -> list[Model]:
-    """The models meant by numbers, names, ranges, files or objects; by default, the paper's."""
-    if choices is None:
-        return list(PUBLISHED[task])
-    chosen: dict[str, Model] = {}
-    for choice in choices if isinstance(choices, Sequence) and not isinstance(choices, str) else [choices]:
-        for model in _expand(task, choice):
-            if model.task not in ("", task):
-                raise InputError(f"Model {model.name} is for the {model.task} task, and this is {task}.")
-            if type(chosen.setdefault(model.name, model)).__qualname__ != type(model).__qualname__:
-                raise InputError(f"Two different models are named {model.name}; rename one.")
-    if not chosen:
-        raise InputError("No model was named.")
-    return list(chosen.values())
+    @property
+    def numbered(self) -> dict[str, Model]:
+        return {model.name: model for model in self.published}
 
+    def families(self, model_names: Iterable[str]) -> dict[str, dict[str, list[str]]]:
+        """The paper's partitions of these models, where they cover them all with two or more families."""
+        names = set(model_names)
+        partitions: dict[str, dict[str, list[str]]] = {partition: {} for partition in self.partitions}
+        for partition, members in partitions.items() if names <= self.numbered.keys() else ():
+            for model in (model for model in self.published if model.name in names):
+                members.setdefault(getattr(model, partition), []).append(model.name)
+        return {partition: members for partition, members in partitions.items() if len(members) > 1}
 
-def families(task: str, model_names: Iterable[str]) -> dict[str, dict[str, list[str]]]:
-    """The paper's partitions of these models, where they cover them all with two or more families."""
-    by_name = {model.name: model for model in wager.MODELS}
-    names = list(model_names)
-    if task != "wager" or not set(names) <= set(by_name):
-        return {}
-    partitions: dict[str, dict[str, list[str]]] = {partition: {} for partition in wager.PARTITIONS}
-    for partition, members in partitions.items():
-        for name in sorted(names, key=int):
-            members.setdefault(getattr(by_name[name], partition), []).append(name)
-    return {partition: members for partition, members in partitions.items() if len(members) > 1}
+    def _expand(self, choice: ModelChoice) -> list[Model]:
+        if isinstance(choice, Path):
+            return load_models(choice, self.tasks[0])
+        if isinstance(choice, str | int):
+            words = filter(None, map(str.strip, str(choice).split(",")))
+            return [model for word in words for model in self._named(word)]
+        model = choice() if isinstance(choice, type) else choice
+        ours = type(model) in map(type, (*self.published, *self.baselines))
+        return [model if ours else checked(model, "Your model", self.tasks[0])]
+
+    def _named(self, word: str) -> Sequence[Model]:
+        key, numbered = word.lower(), self.numbered
+        known = {model.name: [model] for model in (*self.published, *self.baselines)}
+        if models := {**known, "all": self.published, "baselines": self.baselines}.get(key):
+            return models
+        examples = {path.stem: path for path in self.examples}
+        if key in examples or key.endswith(".py"):
+            return load_models(examples.get(key, Path(word)), self.tasks[0])
+        span = re.fullmatch(r"(\d+)\s*-\s*(\d+)", word)
+        if span and span[1] in numbered and span[2] in numbered and int(span[1]) <= int(span[2]):
+            return self.published[int(span[1]) - 1 : int(span[2])]
+        names = ["all", *(model.name for model in self.baselines), "baselines", *examples]
+        raise InputError(
+            f"There is no {self.tasks[0]} model {word!r}. Give numbers from 1 to {len(numbered)}, "
+            f"a range such as 1-3, {', '.join(names)}, or a .py file of your own."
+        )

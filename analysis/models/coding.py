@@ -52,12 +52,11 @@ def code_trials(cohort: Cohort, phase: str = "all") -> CodedTrials:
     sessions = table["session_index"].to_numpy()[rows]
     blocks = np.cumsum(table["restart"].to_numpy(bool))[rows]
     win = table["win"].to_numpy(float)[rows]
-    if cohort.task == "wager":
-        choice = (table["choice"].iloc[rows] == "risky").to_numpy(bool)
-        cue, n_cues = _codes(table["cue"].iloc[rows], blocks)
+    if named := cohort.paradigm.named_options:
+        choice = pd.Index(named).get_indexer(table["choice"].iloc[rows])
     else:
         choice, _ = _codes(table["choice"].iloc[rows], blocks, cohort.n_options)
-        cue, n_cues = np.zeros(len(rows)), 1
+    cue, n_cues = _codes(table["cue"].iloc[rows], blocks) if "cue" in table else (np.zeros(len(rows)), 1)
     amount = table["amount"].to_numpy(float)[rows] if "amount" in table else np.full(len(rows), np.nan)
     has_amounts = not np.isnan(amount).any()
     ends_block = np.append((np.diff(blocks) != 0) & (np.diff(sessions) == 0), False)

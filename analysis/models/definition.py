@@ -37,10 +37,10 @@ def real(prior: Prior | None = None) -> Parameter:
 class Trial(NamedTuple):
     """A played trial. Models never see a miss."""
 
-    choice: int  # from 0; in the wager task 1 is risky
+    choice: int  # from 0
     win: int  # 1 or 0
-    amount: float  # signed, as a fraction of the risky stake
-    cue: int  # from 0; always 0 in the three-choice task
+    amount: float  # signed, as a fraction of the largest stake
+    cue: int  # from 0; always 0 in a task with no cues
 
 
 class Model:
@@ -56,6 +56,11 @@ class Model:
     citation: str = ""
     # Set where the model is defined for only this number of cues.
     needs_cues: int | None = None
+    # Each parameter in plain words, and the value that simulated people have unless told otherwise.
+    parameter_labels: Mapping[str, str] = {}
+    typical_values: Mapping[str, float] = {}
+    # Which of `learn`'s variables are held as the stimulus appears. The others belong to the outcome.
+    stimulus_variables: tuple[str, ...] = ("value", "confidence")
     # A paper's own hierarchy, if it has one: the prior on each parameter's SD between people.
     published_sds: Mapping[str, Prior] = {}
     n_options: int
@@ -82,3 +87,22 @@ class Model:
     # Parameters are attributes that type checkers cannot see.
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"`self.{name}` is neither a parameter nor set in `start`")
+
+
+class Wrapper(Model):
+    """A model built on another. It has that one's parameters too, and its learner as `self.inner`."""
+
+    def __init__(self, base: Model) -> None:
+        self.base, self.parameters = base, {**base.parameters, **self.parameters}
+        for name in ("task", "needs_cues", "stimulus_variables"):
+            setattr(self, name, getattr(base, name))
+
+    def start(self) -> None:
+        values = {name: getattr(self, name) for name in self.base.parameters}
+        self.inner = self.base.learner(values, self.n_options, self.n_cues)
+
+    def prefer(self, cue: int) -> Sequence[float]:
+        return self.inner.prefer(cue)
+
+    def learn(self, trial: Trial) -> Mapping[str, float] | None:
+        return self.inner.learn(trial)

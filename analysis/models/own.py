@@ -12,7 +12,7 @@ from ...config.errors import InputError
 from .definition import Model, Parameter
 
 MOST_PARAMETERS = 12
-_METHODS = ("start", "prefer", "learn")
+METHODS = ("start", "prefer", "learn")
 
 
 class ModelError(Exception):
@@ -42,7 +42,7 @@ def _point_at(error: Exception, files: set[str]) -> InputError | None:
 @contextmanager
 def blaming(model: Model) -> Iterator[None]:
     """Turn an error inside a model's methods into a message that names its line."""
-    code = {name: getattr(type(model), name).__code__ for name in _METHODS}
+    code = {name: getattr(type(model), name).__code__ for name in METHODS}
     try:
         yield
     except ModelError as error:
@@ -52,18 +52,14 @@ def blaming(model: Model) -> Iterator[None]:
         raise _point_at(error, files) or error from None
 
 
-def is_built_in(model: Model) -> bool:
-    return type(model).__module__.rpartition(".")[0] == __package__
-
-
-def checked(model: Model, where: str) -> Model:
+def checked(model: Model, where: str, task: str) -> Model:
     """The model, named after its class if it has no name."""
     model.name = model.name or type(model).__name__
     where = f"{where}, {type(model).__name__}"
     if not re.fullmatch(r"[^\W\d]\w*", str(model.name)):
         raise InputError(f"{where}: `name` must be letters, digits and _, beginning with a letter.")
-    if model.task not in ("three-choice", "wager"):
-        raise InputError(f'{where}: set `task` to "three-choice" or "wager".')
+    if not model.task:
+        raise InputError(f'{where}: set `task`, as to "{task}".')
     if type(model).prefer is Model.prefer:
         raise InputError(f"{where}: there is no `prefer(self, cue)` method.")
     if not isinstance(model.parameters, dict) or len(model.parameters) > MOST_PARAMETERS:
@@ -76,7 +72,7 @@ def checked(model: Model, where: str) -> Model:
     return model
 
 
-def load_models(path: Path) -> list[Model]:
+def load_models(path: Path, task: str) -> list[Model]:
     """Every model that a Python file defines."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such model file.")
@@ -92,4 +88,4 @@ def load_models(path: Path) -> list[Model]:
         raise _point_at(error, {str(path)}) or _place(str(path), None, error) from None
     if not found:
         raise InputError(f"{path}: it defines no subclass of volteface.analysis.models.Model.")
-    return [checked(model, str(path)) for model in found]
+    return [checked(model, str(path), task) for model in found]

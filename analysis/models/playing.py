@@ -4,8 +4,10 @@ import math
 import random
 from bisect import bisect
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from .choice import weights
 from .coding import CodedTrials
 from .definition import Model, Trial
 from .own import ModelError
@@ -21,10 +23,8 @@ def replay(
     rows, learner = [], model.learner(values, data.n_options, data.n_cues)
     for choice, win, amount, cue, ends_block, _ in data.session(session).tolist():
         preferences = learner.prefer(int(cue))
-        top = max(preferences)
-        log_probability = (
-            preferences[int(choice)] - top - math.log(sum(math.exp(p - top) for p in preferences))
-        )
+        top, odds = weights(preferences)
+        log_probability = preferences[int(choice)] - top - math.log(sum(odds))
         variables = learner.learn(Trial(int(choice), int(win), amount, int(cue)))
         rows.append({"log_probability": log_probability, **(variables or {})})
         if ends_block:
@@ -35,11 +35,8 @@ def replay(
 def draw_choice(learner: Model, cue: int, chance: random.Random) -> int:
     """Predictive checks call this millions of times, and `random.choices` would be half of their cost."""
     preferences = learner.prefer(cue)
-    top, total, edges = max(preferences), 0.0, []
-    for preference in preferences:
-        total += math.exp(preference - top)
-        edges.append(total)
-    if math.isnan(total):
+    edges = list(accumulate(weights(preferences)[1]))
+    if math.isnan(total := edges[-1]):
         raise ModelError("prefer", f"`prefer` gave {preferences}, which has no softmax.")
     return bisect(edges, chance.random() * total, 0, len(edges) - 1)
 
@@ -47,15 +44,17 @@ def draw_choice(learner: Model, cue: int, chance: random.Random) -> int:
 class Player:
     """Chooses for a task, and learns from the row of the trial before."""
 
-    def __init__(self, model: Model, values: Mapping[str, float], seed: int, miss_rate: float = 0.0) -> None:
-        self.model, self.values, self.miss_rate = model, values, miss_rate
+    def __init__(
+        self, model: Model, values: Mapping[str, float], seed: int, miss_rate: float = 0.0, stake: float = 0.0
+    ) -> None:
+        """`stake` is the largest amount of money at stake, if there is any."""
+        self.model, self.values, self.miss_rate, self.stake = model, values, miss_rate, stake
         self.chance = random.Random(f"player {seed}")
 
     def __call__(self, task: Task, last: Row | None) -> str | None:
-        cues = task.stimuli if "cue" in task.columns else ()
+        cues = task.cues
         if last is None:
             self.learner = self.model.learner(self.values, len(task.options), max(len(cues), 1))
-            self.stake = getattr(task.study.design, "risky_stake", None)
         elif last["choice"] is not None:
             win = int(last["outcome"] > 0)
             amount = last["outcome"] / self.stake if self.stake else 2 * win - 1

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..common.wording import sentence
-from ..figures.labels import measure_label
 from ..figures.modelling import trace_figure
 from ..figures.planning import confusion_figure, recovery_figure
 from ..figures.predictions import predicted_curves_figure, predicted_measures_figure
@@ -12,8 +11,8 @@ from ..workflows.planning.recovery import RECOVERABLE_CORRELATION, RECOVERABLE_S
 from ..workflows.survey.analyses import Analyses
 from ..workflows.survey.curves import reversals, window
 from ..workflows.survey.predictive import FAR, Predictive
+from ..workflows.survey.wording import NOTHING, fixed, interval, number, phase_name, series
 from .page import Page
-from .wording import NOTHING, fixed, interval, number, phase_name, series
 
 PREDICTION_METHODS = {
     "task": "played each session's task again, choosing and learning for itself",
@@ -85,13 +84,13 @@ def add_predictions(page: Page, done: Analyses, predictive: Predictive) -> None:
         page.warning(
             "The schedule of wins is not known, so the model could not play for itself. One-step-ahead "
             "predictions are corrected by the real choice on every trial, which hides many faults, and "
-            "cannot check perseveration. If this was the three-choice task, give its study file with "
+            f"cannot check perseveration. If this was the {done.cohort.task} task, give its study file with "
             "--study."
         )
     if not predictive.from_posterior and done.model.parameters:
         page.text("With no converged multilevel fit, the ranges leave out the uncertainty of the parameters.")
     if len(predictive.curves):
-        figure = predicted_curves_figure(predictive.curves, reversals(done.cohort))
+        figure = predicted_curves_figure(predictive.curves, reversals(done.cohort), done.measure)
         note = (
             f"The data and model {done.model.name}, both in a sliding window of {window(done.cohort)} trials."
         )
@@ -101,11 +100,14 @@ def add_predictions(page: Page, done: Analyses, predictive: Predictive) -> None:
         return
     note = f"Means over people, against those of model {done.model.name}'s simulated studies."
     page.figure(
-        "predicted_measures", predicted_measures_figure(checks), "Observed and simulated measures", note
+        "predicted_measures",
+        predicted_measures_figure(checks, done.measure),
+        "Observed and simulated measures",
+        note,
     )
     rows = [
         {
-            "Measure": sentence(measure_label(row.statistic)),
+            "Measure": sentence(done.measure(row.statistic)),
             "Sample": row.cell,
             "Observed": number(row.observed),
             "Simulated": number(row.predicted),
@@ -135,7 +137,7 @@ def add_recovery(page: Page, done: Analyses) -> None:
         )
         page.figure(
             "parameter_recovery",
-            recovery_figure(done.recovery, done.model.name),
+            recovery_figure(done.recovery.recovered, done.recovery.parameter_recovery, done.model.name),
             "Parameter recovery",
             note,
             origin="simulated",

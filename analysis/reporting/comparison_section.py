@@ -4,8 +4,8 @@ import pandas as pd
 
 from ..figures.modelling import evidence_figure, exceedance_figure
 from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.wording import NOTHING, fixed, phase_name, probability
 from .page import Page
-from .wording import NOTHING, fixed, phase_name, probability
 
 
 def _models(page: Page, done: Analyses) -> None:
@@ -24,9 +24,8 @@ def _models(page: Page, done: Analyses) -> None:
     note = (
         "Each session was fitted alone, and its log evidence summed. The shaded model is the one reported on."
     )
-    like = "Griffin et al., Table 4" * (done.cohort.task == "wager")
     marked = [name == done.model.name for name in done.models]
-    page.table("The models", rows, note, file="evidence.tsv", like=like, marked=marked)
+    page.table("The models", rows, note, file="evidence.tsv", name="models", marked=marked)
 
 
 def _with_error(value: float, error: float, decimals: int = 1) -> str:
@@ -71,7 +70,7 @@ def _marginal_likelihoods(page: Page, done: Analyses) -> None:
             rows,
             note,
             file="model_comparison.tsv",
-            like="Kanen et al., Table 2" * bool(whole),
+            name="marginal_likelihoods" * bool(whole),
             marked=own["posterior_probability"] > 0.5,
             folded=not whole,
         )
@@ -112,8 +111,7 @@ def _random_effects(page: Page, done: Analyses) -> None:
         "The variational method can collapse onto one of several similar models, so the exact one gives "
         "the verdict."
     )
-    like = "the model and family comparisons of Griffin et al" * (done.cohort.task == "wager")
-    page.figure("model_comparison", exceedance_figure(table), "Random-effects comparison", note, like=like)
+    page.figure("model_comparison", exceedance_figure(table), "Random-effects comparison", note)
     note = (
         "Shaded members cannot be ruled out as the most frequent. Unless named variational, figures are "
         "exact."

@@ -8,8 +8,8 @@ from ..common.keys import ABSENT, SESSION_KEYS
 from ..common.wording import counted, listing
 from ..workflows.behavioural.flags import MANY_MISSES, ONE_RESPONSE
 from ..workflows.survey.analyses import Analyses
+from ..workflows.survey.wording import NOTHING, fixed, number
 from .page import Page
-from .wording import NOTHING, fixed, number
 
 _MOST_LEVELS = 8
 _TIMING_COLUMNS = {
@@ -77,7 +77,7 @@ def _participants(page: Page, done: Analyses) -> None:
         ],
         "Mean (SD), or counts.",
         of_numbers=True,
-        like="Griffin et al., Tables 1 to 3" * (done.cohort.task == "wager"),
+        name="participants",
     )
 
 

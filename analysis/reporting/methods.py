@@ -4,8 +4,6 @@ import platform
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from ...config import Study
-from ...config.designs import WagerDesign
 from ..common.keys import ABSENT
 from ..common.wording import counted
 from ..workflows.pooling.sampling import (
@@ -20,12 +18,11 @@ from ..workflows.survey.analyses import Analyses
 from ..workflows.survey.behaviour_findings import of_covariates
 from ..workflows.survey.findings import describe_model
 from ..workflows.survey.predictive import Predictive
+from ..workflows.survey.wording import models_named, series
 from .check_section import prediction_sentence, regressor_sentence
 from .page import Page
 from .references import cited_in
-from .wording import models_named, series
 
-_PAPERS = {"three-choice": "Kanen et al., 2022", "wager": "Griffin et al., 2024"}
 _SAMPLERS = {
     "NUTS": "the No-U-Turn sampler (Hoffman and Gelman, 2014)",
     "Metropolis": "Metropolis sampling",
@@ -34,36 +31,8 @@ _SAMPLERS = {
 _LIBRARIES = ("numpy", "scipy", "pandas", "statsmodels", "numba", "nutpie", "matplotlib")
 
 
-def _design(study: Study) -> str:
-    design = study.design
-    if isinstance(design, WagerDesign):
-        swaps = (
-            f"swapped every {design.reversal_every} trials"
-            if design.reversal_every < design.trials
-            else "never swapped"
-        )
-        text = (
-            f"On each of {design.trials} trials one of two cues was shown, and the stake chosen was "
-            f"{design.risky_stake:g} or {design.less_risky_stake:g}. The cues won with probabilities "
-            f"{design.p_good:g} and {design.p_bad:g}, which {swaps}."
-        )
-    else:
-        text = (
-            f"Three stimuli won with probabilities {design.p_rewarded:g}, {design.p_neutral:g} and "
-            f"{design.p_punished:g} for {design.acquisition_trials} trials"
-        )
-        more = f", and then the best and the worst swapped for {design.reversal_trials} more"
-        text += more * bool(design.reversal_trials) + "."
-    drawn = (
-        f"balanced in blocks of {design.block_size}"
-        if design.schedule == "balanced"
-        else "drawn independently"
-    )
-    return f"The task was based on a published one ({_PAPERS[study.task]}). {text} Outcomes were {drawn}."
-
-
 def _data(done: Analyses) -> Iterator[str]:
-    cohort, design = done.cohort, done.cells.design
+    cohort, design, paradigm = done.cohort, done.cells.design, done.cohort.paradigm
     players = "person" if cohort.origin == "people" else f"{cohort.origin} player"
     sizes = cohort.sessions.drop_duplicates("participant")["group"].value_counts()
     groups = "; ".join(f"{name}, n = {sizes[name]}" for name in design.groups if name != ABSENT)
@@ -76,7 +45,8 @@ def _data(done: Analyses) -> Iterator[str]:
         + "."
     )
     if done.study is not None:
-        yield _design(done.study)
+        yield from [f"The task was based on a published one ({paradigm.paper})."] * bool(paradigm.paper)
+        yield paradigm.design_text(done.study)
     else:
         yield f"Each trial offered {cohort.n_options} options."
     if len(cohort.exclusions):
@@ -92,16 +62,9 @@ def _data(done: Analyses) -> Iterator[str]:
 
 
 def _behaviour(done: Analyses) -> Iterator[str]:
-    if "perseverative_errors" in done.behaviour.measures:
-        rule = (
-            "a choice of the formerly rewarded stimulus that followed another"
-            if done.settings.tests["perseveration"] == "repeats"
-            else "any choice in a run of two or more of the formerly rewarded stimulus"
-        )
-        yield (
-            f"A perseverative error was {rule}, from the second reversal trial on (after den Ouden et al., "
-            "2013)."
-        )
+    yield from done.cohort.paradigm.measures_text(
+        done.behaviour.measures, done.settings.tests["perseveration"]
+    )
     tests = done.behaviour.tests
     if tests.empty:
         return
@@ -122,11 +85,13 @@ def _behaviour(done: Analyses) -> Iterator[str]:
 
 
 def _fitting(done: Analyses) -> Iterator[str]:
-    published = [name for name in done.models if name.isdecimal()]
+    paradigm = done.cohort.paradigm
+    published = [name for name in done.models if name in paradigm.models.numbered]
+    paper = f" ({paradigm.paper})" * bool(paradigm.paper)
     if len(published) > 3 and published == [str(n) for n in range(int(published[0]), int(published[-1]) + 1)]:
-        names = [f"models {published[0]} to {published[-1]} ({_PAPERS[done.cohort.task]})"]
+        names = [f"models {published[0]} to {published[-1]}{paper}"]
     else:
-        names = [f"{models_named(published)} ({_PAPERS[done.cohort.task]})"] * bool(published)
+        names = [f"{models_named(published)}{paper}"] * bool(published)
     for name, model in done.models.items():
         if name not in published:
             about = model.citation or model.description
@@ -173,8 +138,8 @@ def _pooling(done: Analyses) -> Iterator[str]:
     )
     if (fits["hierarchy"] == "published").any():
         yield (
-            "The published hierarchy (Kanen et al., 2022), with no effect of session, was fitted for "
-            "comparison."
+            f"The published hierarchy ({done.cohort.paradigm.paper}), with no effect of session, was fitted "
+            "for comparison."
         )
     counts = sorted({int(count) // CHAINS for count in fits["draws"]})
     yield (
@@ -246,8 +211,7 @@ def _priors(page: Page, done: Analyses) -> None:
         "priors are on the natural scale. A prior on an SD is on the link scale if multilevel, and the "
         "natural scale if published."
     )
-    like = "Kanen et al., Table 1" * (done.cohort.task == "three-choice")
-    page.table(f"Priors of model {done.model.name}", rows, note, like=like)
+    page.table(f"Priors of model {done.model.name}", rows, note, name="priors")
 
 
 def _settings(page: Page, done: Analyses) -> None:
@@ -288,4 +252,4 @@ def add_methods(page: Page, done: Analyses, predictive: Predictive) -> None:
     _priors(page, done)
     _settings(page, done)
     page.heading("References")
-    page.items(cited_in(paragraph))
+    page.items(cited_in(paragraph, done.cohort.paradigm.references))

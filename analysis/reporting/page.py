@@ -45,6 +45,8 @@ def without_folders(text: str, files: Iterable[Path]) -> str:
 class Page:
     out: Path
     origin: str
+    # The paper's counterpart of a figure or table, by its name.
+    counterparts: Mapping[str, str] = field(default_factory=dict)
     sections: list[dict[str, Any]] = field(default_factory=list)
     figures: list[Path] = field(default_factory=list)
     tables: int = 0
@@ -75,7 +77,7 @@ class Page:
         note: str = "",
         *,
         file: str = "",
-        like: str = "",
+        name: str = "",
         marked: Iterable[bool] = (),
         folded: bool = False,
         of_numbers: bool = False,
@@ -83,8 +85,8 @@ class Page:
         """A column that is empty throughout is dropped, and so is a table with no rows."""
         if not rows:
             return
-        cells = {name: [str(row.get(name, "–")) for row in rows[:_MOST_ROWS]] for name in rows[0]}
-        cells = {name: own for name, own in cells.items() if set(own) - {"", "–", "n/a"}}
+        cells = {key: [str(row.get(key, "–")) for row in rows[:_MOST_ROWS]] for key in rows[0]}
+        cells = {key: own for key, own in cells.items() if set(own) - {"", "–", "n/a"}}
         self.tables += 1
         self._add(
             "table",
@@ -92,7 +94,7 @@ class Page:
             title=title,
             note=note,
             file=file,
-            like=like,
+            like=self.counterparts.get(name, ""),
             columns=list(cells),
             numeric=[
                 at > 0 and (of_numbers or all(_NUMERIC.fullmatch(cell) for cell in own if cell))
@@ -105,8 +107,17 @@ class Page:
         )
 
     def figure(
-        self, name: str, figure: Figure, title: str, note: str = "", *, like: str = "", origin: str = ""
+        self,
+        name: str,
+        figure: Figure,
+        title: str,
+        note: str = "",
+        *,
+        origin: str = "",
+        stand_in: bool = False,
     ) -> None:
+        """A `stand_in` shows other measures than its name promises, and is no counterpart of the paper's."""
+        like = "" if stand_in else self.counterparts.get(name, "")
         finish(figure, origin or self.origin)
         path = self.out / "figures" / f"{name}.svg"
         # Text stays text: a journal can edit it, and the reader's fonts show any script.

@@ -5,20 +5,28 @@ import pandas as pd
 from ..data.cells import cell_name
 from ..figures.behaviour import distribution_figure
 from ..figures.modelling import effects_figure, means_figure
+from ..figures.panels import dots_note
 from ..statistics.findings import ALPHA
-from ..workflows.pooling.summaries import HDI_MASSES, RATE_GAP
+from ..workflows.pooling.summaries import HDI_MASSES
 from ..workflows.survey.analyses import Analyses
 from ..workflows.survey.behaviour_findings import of_covariates
 from ..workflows.survey.findings import describe_model
-from ..workflows.survey.records import are_kanens_means
-from .behaviour_section import dots_note
+from ..workflows.survey.records import are_published_means
+from ..workflows.survey.wording import (
+    NOTHING,
+    contrast_name,
+    fit_name,
+    interval,
+    number,
+    phase_name,
+    probability,
+    series,
+)
 from .data_section import session_keys
 from .page import Page
 from .tabulation import add_main_and_post_hoc
-from .wording import NOTHING, contrast_name, fit_name, interval, number, phase_name, probability, series
 
 _MOST_DRAWN_CONTRASTS = 24
-_KANEN_PANELS = {"all": "a", "acquisition": "b", "reversal": "c"}
 _DAGGER = " † The design does not recover it from one session, or the estimate is mostly its prior."
 
 
@@ -31,7 +39,7 @@ def session_estimates(done: Analyses) -> pd.DataFrame:
 def _titles(done: Analyses, names: list[str], weak: list[str]) -> tuple[dict[str, str], str]:
     """Each parameter's title, and the footnote if any needs it."""
     marked = {*done.unrecoverable, *weak}
-    marked |= {RATE_GAP} if marked.intersection(RATE_GAP.split(" - ")) else set()
+    marked |= {name for name in names if marked.intersection(name.split(" - "))}
     titles = {name: done.title(name) + " †" * (name in marked) for name in names}
     return titles, _DAGGER * bool(marked.intersection(names))
 
@@ -65,13 +73,11 @@ def _effects(page: Page, done: Analyses) -> None:
         elif "published" in set(rows["hierarchy"]):
             note += " Only the multilevel fit supports a claim."
         figure = effects_figure(rows[rows["name"].isin(names[:_MOST_DRAWN_CONTRASTS])], titles)
-        like = f"Kanen et al., Fig. 2{_KANEN_PANELS[phase]}" * (done.cohort.task == "three-choice")
         page.figure(
             f"effects_{phase}",
             figure,
             f"Effects on parameters, {phase_name(phase)}",
             note + footnote,
-            like=like,
         )
     for whole, rows in contrasts.sort_values("hierarchy", kind="stable").groupby(
         contrasts["phase"] == "all", sort=False
@@ -136,13 +142,15 @@ def _means(page: Page, done: Analyses, truth: pd.DataFrame) -> None:
     page.table("Means and SDs", rows, note, file="group_parameters.tsv", marked=table["mostly_prior"])
 
 
-def _truth(page: Page, truth: pd.DataFrame) -> None:
+def _truth(page: Page, done: Analyses, truth: pd.DataFrame) -> None:
     if truth.empty:
         return
-    published, rows, missed = are_kanens_means(truth), [], []
+    published, rows, missed = are_published_means(done, truth), [], []
     for (name, group, condition), own in truth.groupby(["parameter", "group", "condition"], sort=False):
         row = {"Parameter": name, "Sample": cell_name(group, condition)}
-        row["Kanen et al.'s mean" if published else "True mean"] = number(own["true"].iloc[0])
+        row[f"{done.cohort.paradigm.paper.partition(',')[0]}'s mean" if published else "True mean"] = number(
+            own["true"].iloc[0]
+        )
         for fit in own.sort_values("hierarchy").itertuples():
             row[f"Recovered, {fit.hierarchy}"] = number(fit.mean)
             row[f"95% HDI, {fit.hierarchy}"] = interval(fit.hdi_95_low, fit.hdi_95_high)
@@ -177,13 +185,12 @@ def _each_session(page: Page, done: Analyses) -> None:
         return
     titles, footnote = _titles(done, list(done.model.parameters), done.mostly_prior)
     figure = distribution_figure(done.cells.split(session_estimates(done)), titles, "Estimate", boxes=True)
-    like = "Griffin et al., Figs. 2 and 4" * (done.cohort.task == "wager")
-    note = f"Posterior means under model {done.model.name}. {dots_note(done, True)}{footnote}"
-    page.figure("parameters", figure, "Each person's parameters", note, like=like)
+    note = f"Posterior means under model {done.model.name}. {dots_note(done.cells, True)}{footnote}"
+    page.figure("parameters", figure, "Each person's parameters", note)
     if len(tests := done.behaviour.tests):
         own = tests[(tests["analysis"] != "behaviour") & ~of_covariates(tests)]
         note = (
-            "Tests on these estimates, as Griffin et al. made them, with Holm's correction across "
+            "Tests on these estimates, with Holm's correction across "
             f"parameters. They ignore each estimate's uncertainty, so p < {ALPHA} here is no claim."
         )
         add_main_and_post_hoc(page, done, own, "parameters", note)
@@ -201,5 +208,5 @@ def add_parameters(page: Page, done: Analyses, truth: pd.DataFrame) -> None:
             page.warning(f"Did not converge, and so not shown: {series(names)}. See the diagnostics.")
     _effects(page, done)
     _means(page, done, truth)
-    _truth(page, truth)
+    _truth(page, done, truth)
     _each_session(page, done)

@@ -1,17 +1,12 @@
 """The works that a methods paragraph may cite, by how it cites them."""
 
+from collections.abc import Mapping
+
 REFERENCES = {
-    "den Ouden et al., 2013": "den Ouden et al. (2013). Dissociable effects of dopamine and serotonin on "
-    "reversal learning. Neuron, 80, 1090–1100.",
-    "Griffin et al., 2024": "Griffin et al. (2024). Distinct alterations in probabilistic reversal learning "
-    "across at-risk mental state, first episode psychosis and persistent schizophrenia. Scientific Reports, "
-    "14, 17614.",
     "Gronau et al., 2017": "Gronau, Sarafoglou, Matzke, Ly, Boehm, Marsman, Leslie, Forster, Wagenmakers and "
     "Steingroever (2017). A tutorial on bridge sampling. Journal of Mathematical Psychology, 81, 80–97.",
     "Hoffman and Gelman, 2014": "Hoffman and Gelman (2014). The No-U-Turn sampler: adaptively setting path "
     "lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15, 1593–1623.",
-    "Kanen et al., 2022": "Kanen et al. (2022). Effect of lysergic acid diethylamide (LSD) on reinforcement "
-    "learning in humans. Psychological Medicine, published online 22 November 2022.",
     "Rigoux et al., 2014": (
         "Rigoux, Stephan, Friston and Daunizeau (2014). Bayesian model selection for group studies – "
         "revisited. NeuroImage, 84, 971–985."
@@ -29,5 +24,6 @@ REFERENCES = {
 }
 
 
-def cited_in(text: str) -> list[str]:
-    return [reference for citation, reference in REFERENCES.items() if citation in text]
+def cited_in(text: str, of_task: Mapping[str, str]) -> list[str]:
+    cited = (reference for citation, reference in {**REFERENCES, **of_task}.items() if citation in text)
+    return sorted(cited, key=str.casefold)

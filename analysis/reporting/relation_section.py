@@ -1,29 +1,31 @@
-"""How parameters relate to perseveration, and how everything relates to the participants table."""
+"""How parameters relate to behaviour, and how everything relates to the participants table."""
 
 import numpy as np
 import pandas as pd
 
+from ..common.wording import sentence
 from ..data.cells import cell_name
 from ..figures.behaviour import Scatter, correlation_figure, scatter_figure
 from ..statistics.findings import ALPHA
 from ..workflows.survey.analyses import Analyses
 from ..workflows.survey.behaviour_findings import of_covariates
+from ..workflows.survey.wording import fixed, interval, measure_of, number, probability
 from .page import Page
 from .tabulation import add_tests
-from .wording import fixed, interval, measure_of, number, probability
 
 _MOST_DRAWN_ROWS = 40
 
 
-def _perseveration(page: Page, done: Analyses) -> None:
-    lines = done.pooled("regressions")
-    if lines.empty or done.hierarchy is None or (lines := lines.dropna(subset="slope")).empty:
+def _regressions(page: Page, done: Analyses) -> None:
+    lines, relation = done.pooled("regressions"), done.cohort.paradigm.relation
+    if lines.empty or relation is None or (lines := lines.dropna(subset="slope")).empty:
         return
-    page.heading("Parameters and perseveration")
+    title, measure = f"Parameters and {relation.topic}", sentence(done.measure(relation.measure))
+    page.heading(title)
     lines = lines.sort_values("hierarchy", kind="stable")
     pooled, errors = (
         done.pooled("session_parameters").query("hierarchy == 'multilevel'"),
-        done.behaviour.measures["perseverative_errors"],
+        done.behaviour.measures[relation.measure],
     )
     scatters = []
     for row in lines[lines["hierarchy"] == "multilevel"].itertuples():
@@ -32,19 +34,14 @@ def _perseveration(page: Page, done: Analyses) -> None:
         at = done.cells.design.cells.index((row.group, row.condition))
         points = done.cells.by_person(np.column_stack([estimates, errors])).loc[at].to_numpy()
         label = f"{done.title(row.parameter)} in {row.phase}"
-        scatters.append(Scatter(done.cells.names[at], points, label, "Perseverative errors", at))
-    caveat = (
-        "Pooled estimates are pulled towards their mean, which steepens a slope. Stickiness in reversal is "
-        "estimated from the very choices that count as perseveration."
-    )
+        scatters.append(Scatter(done.cells.names[at], points, label, measure, at))
+    caveat = f"Pooled estimates are pulled towards their mean, which steepens a slope. {relation.caveat}"
     if scatters:
         note = (
             "Each dot is a person, under the multilevel fit of that phase. Lines are least-squares fits, ± "
             f"1 SE. {caveat}"
         )
-        page.figure(
-            "parameters_and_perseveration", scatter_figure(scatters), "Parameters and perseveration", note
-        )
+        page.figure(f"parameters_and_{relation.topic}", scatter_figure(scatters), title, note)
     rows = [
         {
             "Hierarchy": row.hierarchy,
@@ -59,8 +56,7 @@ def _perseveration(page: Page, done: Analyses) -> None:
         for row in lines.itertuples()
     ]
     note = "Exploratory and uncorrected." + f" {caveat}" * (not scatters)
-    like = "the regressions of Kanen et al"
-    page.table("Perseverative errors regressed on parameters", rows, note, file="regressions.tsv", like=like)
+    page.table(f"{measure} regressed on parameters", rows, note, file="regressions.tsv", name="regressions")
 
 
 def _correlations(page: Page, done: Analyses, tests: pd.DataFrame) -> None:
@@ -79,13 +75,11 @@ def _correlations(page: Page, done: Analyses, tests: pd.DataFrame) -> None:
     note = "Starred correlations pass Holm's correction."
     if len(rows) > _MOST_DRAWN_ROWS:
         note += f" These are the first {_MOST_DRAWN_ROWS} of {len(rows)} rows."
-    like = "the symptom and dose correlations of Griffin et al" * (done.cohort.task == "wager")
     page.figure(
         "correlations",
         correlation_figure(rho, passes),
         "Correlations with the participants table",
         note,
-        like=like,
     )
 
 
@@ -111,5 +105,5 @@ def _covariates(page: Page, done: Analyses) -> None:
 
 def add_relations(page: Page, done: Analyses) -> None:
     page.section("Individual differences")
-    _perseveration(page, done)
+    _regressions(page, done)
     _covariates(page, done)

@@ -6,8 +6,7 @@ import pandas as pd
 
 from ..statistics.findings import ALPHA
 from ..workflows.survey.analyses import Analyses
-from .page import Page
-from .wording import (
+from ..workflows.survey.wording import (
     NOTHING,
     among,
     effect_of,
@@ -18,6 +17,7 @@ from .wording import (
     probability,
     statistic,
 )
+from .page import Page
 
 
 def add_tests(
@@ -27,7 +27,7 @@ def add_tests(
     rows = [
         {
             "Measure": measure_of(done, row),
-            "Effect": effect_of(row) + among(row),
+            "Effect": effect_of(done, row) + among(row),
             "Test": row.test.replace("repeated-measures", "RM"),
             "n": row.n,
             "Estimate": NOTHING if row.effect_size_name == "rho" else number(row.estimate),

@@ -13,14 +13,15 @@ from ..common.wording import counted, listing
 from ..common.workers import Progress, quiet
 from ..data.cohort import Cohort, damage_notes
 from ..data.levels import Reference
-from ..data.loading import Inputs, as_cohort, input_files
+from ..data.loading import Inputs
 from ..data.provenance import provenance
-from ..models import ModelChoices
+from ..models.catalogue import ModelChoices
 from ..statistics.covariates import Names
 from ..workflows.behavioural import Behaviour
 from ..workflows.comparison import Comparison
 from ..workflows.fitting import Fit
 from ..workflows.fmri import Regressors
+from ..workflows.loading import as_cohort
 from ..workflows.planning import Recovery
 from ..workflows.pooling import Hierarchy
 from ..workflows.simulation import StudyChoice
@@ -38,8 +39,6 @@ from .methods import add_methods
 from .page import PAGE_NAME, Page, refuse_other_page, without_folders
 from .parameter_section import add_parameters
 from .relation_section import add_relations
-
-_TITLES = {"three-choice": "Reversal learning: a choice task", "wager": "Reversal learning: a wager task"}
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ def report(
     }
 
     progress(0, 1, "Drawing figures")
-    page = Page(out, cohort.origin)
+    page = Page(out, cohort.origin, cohort.paradigm.counterparts)
     with warnings.catch_warnings():
         # Figures keep their text as text, so the reader's fonts supply a glyph that Matplotlib's lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -150,7 +149,7 @@ def report(
         *dict.fromkeys(note for part in _parts(done) if part is not done.recovery for note in part.notes),
         *_left_over(page, written + [name for part in _parts(done) for name in part.tables()]),
     ]
-    files = [out / PAGE_NAME, *input_files(cohort), *map(Path, cohort.sessions["source"].unique())]
+    files = [out / PAGE_NAME, *cohort.files, *map(Path, cohort.sessions["source"].unique())]
     page.section("Notes")
     page.items(without_folders(note, files) for note in notes)
     add_methods(page, done, predictive)
@@ -164,7 +163,7 @@ def report(
         model=done.model.name,
         page=out / PAGE_NAME,
         notes=tuple(notes),
-        inputs=input_files(cohort),
+        inputs=cohort.files,
         provenance=provenance(
             cohort,
             models=list(done.models),
@@ -184,7 +183,7 @@ def report(
         strict=True,
     )
     page.write(
-        title=title or _TITLES[cohort.task],
+        title=title or cohort.paradigm.title,
         subtitle=(
             f"{', '.join(counted(*size) for size in sizes)}. Volteface {version('volteface')}, seed {seed}."
         ),

@@ -17,7 +17,7 @@ from ..common.tables import Result, read_result
 from ..common.wording import listing
 from ..common.workers import Progress, count_cores, quiet
 from ..data.cohort import Cohort
-from ..data.loading import Inputs, as_cohort, input_files
+from ..data.loading import Inputs
 from ..data.provenance import provenance, session_fingerprints
 from ..inference.session.evidence import (
     EVIDENCE_FIELDS,
@@ -30,10 +30,12 @@ from ..inference.session.evidence import (
 from ..kernels.binding import bind
 from ..kernels.calling import Sessions
 from ..kernels.likelihood import Likelihood
-from ..models import Model, ModelChoices, Parameter, choose_models
+from ..models import Model, Parameter
+from ..models.catalogue import ModelChoices
 from ..models.coding import CodedTrials, code_trials
 from ..models.prior_text import prior
 from ..models.priors import mostly_prior
+from .loading import as_cohort
 
 _SESSIONS_PER_JOB = 200
 
@@ -156,7 +158,7 @@ def fit(
     """Each session's parameters with their uncertainty, and its evidence, under each model."""
     cohort = as_cohort(data, **load_options)
     coded = code_trials(cohort)
-    likelihoods, notes = bind(_with_priors(choose_models(cohort.task, models), priors), coded)
+    likelihoods, notes = bind(_with_priors(cohort.paradigm.models.choose(models), priors), coded)
     firsts = range(0, len(cohort.sessions), _SESSIONS_PER_JOB)
     evidence, parameters = [], []
     pool = ThreadPoolExecutor(count_cores(jobs))
@@ -185,7 +187,7 @@ def fit(
         _table(cohort, parameters, fingerprints),
         table,
         notes=(*cohort.notes, *notes),
-        inputs=input_files(cohort),
+        inputs=cohort.files,
         provenance=provenance(cohort, models=[each.model for each in likelihoods], priors=priors, seed=seed),
     )
     result.save(out)

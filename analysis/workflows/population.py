@@ -12,29 +12,6 @@ from ..common.assignments import Assignments, assignments, number, require_known
 from ..models import Model
 from ..models.priors import prior_moments
 
-# Kanen et al. 2022, all trials.
-KANEN_MEANS = {
-    "placebo": {
-        "alpha_reward": 0.28,
-        "alpha_punishment": 0.39,
-        "tau_reinforcement": 5.57,
-        "tau_stimulus": 0.43,
-    },
-    "drug": {"alpha_reward": 0.87, "alpha_punishment": 0.48, "tau_reinforcement": 4.70, "tau_stimulus": 0.23},
-}
-# Griffin et al. print no means, so the wager values are ours. They give an accuracy near 0.8.
-TYPICAL_MEANS = {
-    **KANEN_MEANS["placebo"],
-    **{
-        "alpha": 0.35,
-        "alpha0": 0.3,
-        "beta0": 0.5,
-        "gamma": 0.4,
-        "kappa_a": 0.5,
-        "kappa_b": 0.5,
-        "kappa": 0.5,
-    },
-}
 SD_PEOPLE, SD_SESSIONS = 0.4, 0.2
 MOST_SESSIONS = 20_000
 
@@ -112,7 +89,7 @@ def population(
         raise InputError(f"That is more than the {MOST_SESSIONS:,} sessions that one simulation can hold.")
     centres = prior_moments([parameter.prior for parameter in model.parameters.values()])[0]
     typical = {
-        name: TYPICAL_MEANS[name] if model.name.isdigit() else float(parameter.link.natural(centre))
+        name: model.typical_values.get(name, float(parameter.link.natural(centre)))
         for (name, parameter), centre in zip(model.parameters.items(), centres, strict=True)
     }
     cells = {cell: dict(typical) for cell in product(groups, conditions)}

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ...config import InputError, Study, load_study
-from ...experiment.tasks import TASKS, Task, create_task
+from ...experiment.tasks import Task, create_task
 from ..common.assignments import Assignments, assignments, number
 from ..common.keys import ABSENT, SESSION_KEYS
 from ..common.tables import write_table
 from ..common.workers import Progress, quiet
 from ..data.cohort import Cohort
-from ..data.loading import load
-from ..models import PAPERS_WINNER, Model, ModelChoices, choose_models
+from ..models import Model
+from ..models.catalogue import ModelChoices
 from ..models.own import blaming
 from ..models.playing import Player
+from ..tasks import paradigm_of
+from .loading import load
 from .population import Visit, population
 
 StudyChoice = Study | str | Path
@@ -33,17 +35,14 @@ def as_study(study: StudyChoice) -> Study:
     return study if isinstance(study, Study) else load_study(study)
 
 
-def one_model(task: str, choice: ModelChoices) -> Model:
-    """By default, the paper's winner."""
-    models = choose_models(task, PAPERS_WINNER[task] if choice is None else choice)
-    if len(models) > 1:
-        raise InputError(f"--model takes one model, not {len(models)}.")
-    return models[0]
-
-
 def _keys(visits: Sequence[Visit], counts: Sequence[int]) -> pd.DataFrame:
     keys = pd.DataFrame([[name or ABSENT for name in visit[:4]] for visit in visits], columns=SESSION_KEYS)
     return keys.take(np.repeat(np.arange(len(visits)), counts)).reset_index(drop=True)
+
+
+def _player(study: Study, model: Model, visit: Visit, miss_rate: float) -> Player:
+    stake = max(paradigm_of(study.task).amounts(study), default=0.0)
+    return Player(model, visit.parameters, visit.seed, miss_rate, stake)
 
 
 def play(study: Study, model: Model, visits: Sequence[Visit], miss_rate: float = 0.0) -> pd.DataFrame:
@@ -52,7 +51,7 @@ def play(study: Study, model: Model, visits: Sequence[Visit], miss_rate: float =
     with blaming(model):
         for visit in visits:
             task, row = create_task(study, visit.seed), None
-            player = Player(model, visit.parameters, visit.seed, miss_rate)
+            player = _player(study, model, visit, miss_rate)
             while not task.finished:
                 row = task.play(player(task, row))
             rows += task.history
@@ -66,13 +65,13 @@ def _plain_table(study: Study, visits: Sequence[Visit], rows: list[dict[str, obj
 
 
 def played_cohort(study: Study, model: Model, visits: Sequence[Visit]) -> Cohort:
-    return load(play(study, model, visits), task=study.task, options=len(TASKS[study.task].options))
+    return load(play(study, model, visits), task=study.task, options=len(create_task(study, 0).options))
 
 
 def _record(study: Study, model: Model, visit: Visit, miss_rate: float, out: Path) -> list[dict[str, object]]:
     from ...experiment.records import write_simulated_session
 
-    player = Player(model, visit.parameters, visit.seed, miss_rate)
+    player = _player(study, model, visit, miss_rate)
     played: list[Task] = []
 
     def choose(task: Task, last: dict[str, object] | None) -> str | None:
@@ -116,7 +115,7 @@ def simulate(
     meets each condition. `means` holds `parameter` or `level:parameter`. SDs are on the link scale.
     """
     study = as_study(study)
-    player = one_model(study.task, model)
+    player = paradigm_of(study.task).models.one(model)
     if not 0 <= miss_rate < 1:
         raise InputError(f"--miss-rate is {miss_rate:g}, but must be at least 0 and below 1.")
     if out is not None and Path(out).exists() and any(Path(out).iterdir()):

@@ -100,3 +100,7 @@ def labels_in_any_case(column: Any, convert: Callable[[Any], str | None] = as_te
 def lookup(column: pd.Categorical, values: Iterable[Any], missing: Any) -> np.ndarray:
     """Spread one value for each category over the rows."""
     return np.array([*values, missing])[column.codes]
+
+
+def as_texts(column: pd.Categorical) -> Any:
+    return pd.Index(column.categories.tolist()).array.take(column.codes.astype(np.intp), allow_fill=True)

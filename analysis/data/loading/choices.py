@@ -8,14 +8,12 @@ import pandas as pd
 
 from ....config.errors import InputError
 from ...common.wording import counted, listing
-from ..cohort import TaskName
 from . import limits
-from .cells import labels, labels_in_any_case, optional_label
+from .cells import labels_in_any_case, optional_label
 from .columns import MISS_MARK
 from .reading import plain
 from .rows import Rows
 
-_WAGERS = {"risky": "risky", "lessrisky": "less_risky", "safe": "less_risky"}
 _SOUNDS_LIKE_A_MISS = {
     "miss",
     "missed",
@@ -28,7 +26,7 @@ _SOUNDS_LIKE_A_MISS = {
     "omission",
 }
 _MISS_CODES = {"0", "-1", "-9", "-99", "-999", "99", "999", "9999"}
-_SAY_MISS = "If it marks a miss, give --miss {}."
+SAY_MISS = "If it marks a miss, give --miss {}."
 
 
 def read_choices(rows: Rows, miss_labels: set[str]) -> pd.Categorical:
@@ -43,41 +41,11 @@ def read_choices(rows: Rows, miss_labels: set[str]) -> pd.Categorical:
     return choices
 
 
-def find_task(rows: Rows, task: str | None) -> TaskName:
-    recorded = {
-        rows.sources[number].record.task for number in np.unique(rows.source) if rows.sources[number].record
-    }
-    if len(recorded) > 1:
-        raise InputError("The input holds both tasks. Choose one with --task three-choice or --task wager.")
-    choices = rows.columns["choice"].remove_unused_categories().categories
-    wagers = any(plain(name) in ("risky", "lessrisky") for name in choices)
-    task = task or next(iter(recorded), None)
-    if task is None and not wagers and "cue" in rows.columns and pd.notna(rows.columns["cue"]).any():
-        raise InputError(
-            f"{rows.sources[0].name} has a cue column, as in the wager task, but its choices are "
-            f"{listing(choices)}, not risky and less_risky. Rename the choices, or give "
-            "--task three-choice to ignore the cues."
-        )
-    return "wager" if task == "wager" or (task is None and wagers) else "three-choice"
-
-
-def as_wagers(rows: Rows) -> pd.Categorical:
-    choices = rows.columns["choice"]
-    wagers = labels(choices, lambda name: _WAGERS.get(plain(name)))
-    rows.refuse_any(
-        (wagers.codes < 0) & (choices.codes >= 0),
-        lambda row: (
-            f"the choice {choices[row]!r} is neither risky nor less_risky. {_SAY_MISS.format(choices[row])}"
-        ),
-    )
-    return wagers
-
-
 def _refuse_label(rows: Rows, row: int, cause: str, n_options: int | None = None) -> NoReturn:
     label = rows.columns["choice"][row]
     if_option = f" If it is an option, give --options {n_options}." if n_options else ""
     rows.refuse(
-        row, f"the choice {label!r} {cause}. Correct it if it is a slip. {_SAY_MISS.format(label)}{if_option}"
+        row, f"the choice {label!r} {cause}. Correct it if it is a slip. {SAY_MISS.format(label)}{if_option}"
     )
 
 

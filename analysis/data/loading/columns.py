@@ -20,11 +20,10 @@ _HEADINGS = {
     "session": ["session", "sessionid", "ses"],
     "trial": ["trial", "trialnumber", "trialnum", "trialno", "trialnr", "trialindex"],
     "response_time": ["responsetime", "reactiontime", "rt"],
-    **{name: [plain(name)] for name in ("choice", "outcome", "cue", "good_cue", "phase", "role")},
-    **{name: [name] for name in ("run", "block", "condition", "group", "origin", "complete", "closed")},
+    **{name: [name] for name in ("choice", "outcome")},
 }
+_OTHERS = ("run", "block", "condition", "group", "origin", "complete", "closed")
 _LOOP_COUNTER = re.compile(r".+\.thisN", re.IGNORECASE)
-TASKS = ["three-choice", "wager"]
 MISS_MARK = "marked_as_miss"
 
 
@@ -46,14 +45,17 @@ def one_of(value: str | None, allowed: list[str], option: str) -> str | None:
 class Layout:
     """What the user said about their columns and their mark for a miss."""
 
-    def __init__(self, columns: str | Iterable[str] | Mapping[str, str] | None, miss: object) -> None:
+    def __init__(
+        self, columns: str | Iterable[str] | Mapping[str, str] | None, miss: object, of_tasks: Iterable[str]
+    ) -> None:
+        self._usual = _HEADINGS | {name: [plain(name)] for name in (*of_tasks, *_OTHERS)}
         self.named: dict[str, str] = {}
         pairs = columns.items() if isinstance(columns, Mapping) else map(self._pair, as_list(columns))
         for ours, theirs in pairs:
-            name = next((name for name in _HEADINGS if plain(name) == plain(ours)), None)
+            name = next((name for name in self._usual if plain(name) == plain(ours)), None)
             if name is None:
                 raise InputError(
-                    f"--columns: {ours!r} is not one of {', '.join(_HEADINGS)}. Write ours=yours."
+                    f"--columns: {ours!r} is not one of {', '.join(self._usual)}. Write ours=yours."
                 )
             if name in self.named:
                 raise InputError(f"--columns names {name} twice.")
@@ -62,7 +64,7 @@ class Layout:
         self.miss_labels = {self.miss_label(label) for column, _, label in marks if not column}
         self.miss_columns = [(column, self.miss_label(label)) for column, _, label in marks if column]
         self.expected = {
-            *(heading for headings in _HEADINGS.values() for heading in headings),
+            *(heading for headings in self._usual.values() for heading in headings),
             *(plain(heading) for heading in self.named.values() if heading),
             *(plain(column) for column, _ in self.miss_columns),
         }
@@ -90,7 +92,7 @@ class Layout:
         spellings = {plain(heading) for heading in free}
         # Builder copies columns from a conditions file, whose trial numbers it may have shuffled.
         from_builder = any(map(_LOOP_COUNTER.fullmatch, table.columns))
-        for ours, usual in _HEADINGS.items():
+        for ours, usual in self._usual.items():
             best = next((heading for heading in usual if heading in spellings), None)
             if best and ours not in self.named and not (from_builder and ours == "trial"):
                 found[ours] = _named_heading(table, best, exact=False)

@@ -10,7 +10,6 @@ from ...common.keys import ABSENT, SESSION_KEYS
 from ...common.wording import listing
 from .rows import Source
 
-_COLUMNS = ["trial", "choice", "outcome", "cue", "good_cue", "phase", "role", "run", "response_time"]
 # Changes to these make another task of it. The closing screen comes after the last trial.
 _DESIGN, _AFTERWARDS = ("design.", "timing."), "timing.closing"
 
@@ -26,7 +25,7 @@ def is_dataset(folder: Path) -> bool:
 def _source(name: Path, trials: list[dict[str, Any]], about: dict[str, Any], record: Any = None) -> Source:
     size = len(trials)
     columns = {
-        key: np.array([row.get(key) for row in trials], object) for key in _COLUMNS if key in trials[0]
+        key: np.array([row.get(key) for row in trials], object) for key in trials[0] if key != "after_gap"
     }
     columns |= {
         key: np.full(size, value, object) for key, value in about.items() if value not in (None, "", ABSENT)

@@ -16,8 +16,9 @@ _WORDS = {
 }
 
 
-def read_outcomes(rows: Rows, played: np.ndarray, win_label: object) -> np.ndarray:
+def read_outcomes(rows: Rows, win_label: object, money: bool) -> np.ndarray:
     """Each played trial's outcome as a number that is positive for a win."""
+    played = rows.played
     cells = labels(rows.columns["outcome"], optional_label)
     rows.refuse_any(
         played & (cells.codes < 0),
@@ -43,7 +44,7 @@ def read_outcomes(rows: Rows, played: np.ndarray, win_label: object) -> np.ndarr
     _, first = np.unique(rows.source[played] * width + cells.codes[played], return_index=True)
     examples = np.flatnonzero(played)[first]
     for theirs in np.split(examples, np.flatnonzero(np.diff(rows.source[examples])) + 1):
-        _check_coding(rows, values, theirs)
+        _check_coding(rows, values, theirs, money)
     return values
 
 
@@ -55,7 +56,7 @@ def _by_label(rows: Rows, cells: pd.Categorical, label: str) -> np.ndarray:
     return lookup(cells, (float(name.casefold() == label.casefold()) for name in cells.categories), np.nan)
 
 
-def _check_coding(rows: Rows, values: np.ndarray, examples: np.ndarray) -> None:
+def _check_coding(rows: Rows, values: np.ndarray, examples: np.ndarray, money: bool) -> None:
     """One file's outcomes are 0 and one positive value, or have signs. `examples` has a row for each."""
     own = values[examples]
     distinct = np.unique(own)
@@ -65,68 +66,16 @@ def _check_coding(rows: Rows, values: np.ndarray, examples: np.ndarray) -> None:
         remedy = "If it marks a miss, give --miss outcome=0" if n_positive else "Name the better with --win"
         cause = f"the outcomes are {shown}, so 0 could be a win, a loss or a miss. {remedy}."
         rows.refuse(int(examples[own == 0][0]), cause)
-    # A short run of wagers can hold two stakes, and no loss.
-    is_wager = "risky" in rows.columns["choice"].categories
+    # A short session for money can hold two stakes, and no loss.
     lucky = (
-        is_wager
-        and distinct[0] > 0
-        and (np.nanmin(values) < 0 or rows.sources[rows.source[examples[0]]].record)
+        money and distinct[0] > 0 and (np.nanmin(values) < 0 or rows.sources[rows.source[examples[0]]].record)
     )
     if n_positive > 1 and not n_negative and not lucky:
         cause = f"the outcomes are coded {shown}, which does not say what is a win. "
         rows.refuse(int(examples[own.argmax()]), cause + "Use 1 and 0, or signs, or give --win.")
-    if n_negative > 1 and not n_positive and not is_wager:
+    if n_negative > 1 and not n_positive and not money:
         rows.refuse(int(examples[0]), f"the outcomes are {shown}, with no win. Name the better with --win.")
     odd = np.isin(own, [-9, -99, -999, 99, 999, 9999])
-    if len(distinct) == 3 and odd.any() and not is_wager:
+    if len(distinct) == 3 and odd.any() and not money:
         cause = f"the outcome {own[odd][0]:g} looks like a miss. If so, give --miss outcome={own[odd][0]:g}."
         rows.refuse(int(examples[odd][0]), cause)
-
-
-def stake_fractions(rows: Rows, index: np.ndarray, values: np.ndarray, notes: list[str]) -> np.ndarray | None:
-    """Signed amounts as fractions of the risky stake, or None where the outcomes are only wins and losses."""
-    n_sessions = int(index[-1]) + 1
-    choice, size = rows.columns["choice"], np.abs(values)
-    no_amounts = np.bincount(index, values == 0, n_sessions) > 0
-    stakes = {}
-    for name in ("risky", "less_risky"):
-        chosen = np.asarray(choice == name) & ~no_amounts[index]
-        stake = (
-            pd.Series(size[chosen])
-            .groupby(index[chosen])
-            .quantile(0.5, interpolation="lower")
-            .reindex(range(n_sessions))
-            .to_numpy(copy=True)
-        )
-        if (odd := chosen & ~np.isclose(size, stake[index], rtol=1e-6, atol=0)).any():
-            row = int(odd.argmax())
-            cause = f"this {name} choice has the outcome {values[row]:g}, "
-            rows.refuse(row, cause + f"but that stake is {stake[index[row]]:g} elsewhere in the session.")
-        stakes[name] = stake
-    risky, less_risky = stakes["risky"], stakes["less_risky"]
-    rows.refuse_any(
-        (less_risky > risky)[index],
-        lambda row: (
-            f"this session's less_risky stake ({less_risky[index[row]]:g}) is above its risky one "
-            f"({risky[index[row]]:g}). Are the choices swapped, or the amounts in different units?"
-        ),
-    )
-    no_amounts |= risky == less_risky
-    shows_both = less_risky < risky
-    first = np.searchsorted(index, np.arange(n_sessions))
-    for session in np.flatnonzero(np.isnan(risky) & ~no_amounts):
-        # This person never chose the risky stake, so the journal or other people must show it.
-        record = rows.sources[rows.source[first[session]]].record
-        shown = (
-            [record.risky_stake]
-            if record
-            else np.unique(risky[shows_both & (less_risky == less_risky[session])])
-        )
-        no_amounts[session] = len(shown) != 1
-        risky[session] = shown[0] if len(shown) == 1 else np.nan
-    if no_amounts.any():
-        if shows_both.any():
-            place = rows.place(first[no_amounts.argmax()])
-            notes.append(f"Amounts are not used: the session at {place} does not show its stakes.")
-        return None
-    return values / risky[index]

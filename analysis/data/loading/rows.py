@@ -51,6 +51,19 @@ class Rows:
     def __len__(self) -> int:
         return len(self.line)
 
+    @property
+    def played(self) -> np.ndarray:
+        return self.columns["choice"].codes >= 0
+
+    def has(self, name: str) -> bool:
+        return name in self.columns and bool(pd.notna(self.columns[name]).any())
+
+    def refuse_gaps(self, index: np.ndarray, column: pd.Categorical, needed: np.ndarray, name: str) -> None:
+        """A column that some of a session's rows have must be in all that are `needed`."""
+        blank = column.codes < 0
+        if (blank & needed).any():
+            self.refuse_any(blank & needed & np.isin(index, index[~blank]), f"the {name} is empty.")
+
     def take(self, which: np.ndarray) -> Rows:
         columns = {name: column[which] for name, column in self.columns.items()}
         return replace(self, columns=columns, source=self.source[which], line=self.line[which])

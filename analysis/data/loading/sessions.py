@@ -17,7 +17,6 @@ from .rows import Rows
 # A run may have lost its first few rows, as where misses were deleted.
 _FIRST_TRIALS = 3
 _ORIGINS = ("people", "autopilot", "simulated")
-PHASES = ("acquisition", "reversal")
 
 
 def session_name(session: pd.Series) -> str:
@@ -138,7 +137,7 @@ def _rank(column: object) -> np.ndarray:
 
 
 def put_in_order(
-    rows: Rows, index: np.ndarray, sessions: pd.DataFrame, notes: list[str]
+    rows: Rows, index: np.ndarray, sessions: pd.DataFrame, phases: list[str], notes: list[str]
 ) -> tuple[Rows, np.ndarray]:
     """Sort rows by session and trial, and number the trials from 1 through each session."""
     parts = [_rank(rows.columns[name]) for name in ("run", "block") if name in rows.columns]
@@ -160,8 +159,8 @@ def put_in_order(
     by_part = repeats | unnumbered
     if repeats.any() and "phase" in rows.columns:
         phase = labels(rows.columns["phase"], plain)
-        reversal = lookup(phase, (name == PHASES[1] for name in phase.categories), False)
-        parts.append(reversal * repeats)
+        later = lookup(phase, (phases.index(name) if name in phases else 0 for name in phase.categories), 0)
+        parts.append(later * repeats)
     keys = [trial, *(part * by_part for part in reversed(parts)), index]
     order = np.lexsort(keys)
     if (order != np.arange(len(order))).any():

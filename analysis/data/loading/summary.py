@@ -19,13 +19,7 @@ def describe(cohort: Cohort) -> str:
         f"Missed: {missed:,} of {len(trials):,} trials ({missed / len(trials):.1%}). "
         f"Won: {trials['win'].mean():.1%} of those played.",
     ]
-    if cohort.task == "wager":
-        most = trials.groupby("session_index")["cue"].nunique().max()
-        stakes = "wins and losses, with no amounts"
-        if "amount" in trials:
-            sizes = sorted(trials["amount"].abs().dropna().round(6).unique())
-            stakes = f"amounts of {listing(f'{size:g}' for size in sizes)} times the risky stake"
-        lines.append(f"Cues: {most} a session. Outcomes: {stakes}.")
+    lines += cohort.paradigm.describe(cohort)
     for key, unit, table in (
         ("group", "person", sessions.drop_duplicates("participant")),
         ("condition", "session", sessions),

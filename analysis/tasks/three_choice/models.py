@@ -3,10 +3,30 @@
 from ...models.definition import Model, Trial, positive, rate, real
 from ...models.priors import gamma, half_normal
 
+# Kanen et al. 2022, all trials.
+MEANS = {
+    "placebo": {
+        "alpha_reward": 0.28,
+        "alpha_punishment": 0.39,
+        "tau_reinforcement": 5.57,
+        "tau_stimulus": 0.43,
+    },
+    "drug": {"alpha_reward": 0.87, "alpha_punishment": 0.48, "tau_reinforcement": 4.70, "tau_stimulus": 0.23},
+}
+
 
 class Kanen(Model):
     task = "three-choice"
     citation = "Kanen et al. (2022), Psychological Medicine"
+    parameter_labels = {
+        "alpha": "learning rate",
+        "alpha_reward": "reward learning rate",
+        "alpha_punishment": "punishment learning rate",
+        "alpha_reward - alpha_punishment": "reward minus punishment rate",
+        "tau_reinforcement": "reinforcement sensitivity",
+        "tau_stimulus": "stimulus stickiness",
+    }
+    typical_values = {**MEANS["placebo"], "alpha": 0.35}
 
     def __init__(self, number: int, *, two_rates: bool, sticky: bool) -> None:
         self.name, self.two_rates, self.sticky = str(number), two_rates, sticky

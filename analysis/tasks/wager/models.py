@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from ...models.baselines import WinStayLoseShift
 from ...models.definition import Model, Trial, positive, rate
 from ...models.priors import normal
 
@@ -21,6 +22,16 @@ PARTITIONS = ("learning_rule", "monitoring", "modulation")
 class Griffin(Model):
     task = "wager"
     citation = "Griffin et al. (2024), Scientific Reports 14:17614"
+    parameter_labels = {
+        "alpha0": "baseline learning rate α₀",
+        "beta0": "choice temperature β₀",
+        "gamma": "confidence learning rate γ",
+        "kappa_a": "confidence weight on learning κA",
+        "kappa_b": "confidence weight on temperature κB",
+        "kappa": "confidence weight κ",
+    }
+    # The paper prints no means, so these are ours. They give an accuracy near 0.8.
+    typical_values = {"alpha0": 0.3, "beta0": 0.5, "gamma": 0.4, "kappa_a": 0.5, "kappa_b": 0.5, "kappa": 0.5}
 
     def __init__(self, number: int, learning_rule: str, monitoring: str, modulation: str) -> None:
         self.name = str(number)
@@ -62,6 +73,13 @@ class Griffin(Model):
             signal = desirable if self.monitoring == "desirability" else 1 - abs(error) / 2  # Eqs. 4 and 5
             self.confidence += self.gamma * (signal - self.confidence)
         return variables
+
+
+class StayIfDesirable(WinStayLoseShift):
+    """A large win or a small loss counts as the win."""
+
+    def went_well(self, trial: Trial) -> int:
+        return trial.choice == trial.win
 
 
 _POSITIONS = [("none", "none"), *product(MONITORS, list(MODULATIONS)[1:])]

@@ -19,7 +19,7 @@ def flags(cohort: Cohort) -> list[str | None]:
         if session.n_missed > MANY_MISSES * session.n_trials:
             signs.append(f"many misses ({session.n_missed / session.n_trials:.0%})")
         shares = {"choice": picks.get(row, 0)}
-        if cohort.task == "three-choice" and cohort.origin == "people" and row in cohort.records:
+        if not cohort.paradigm.named_options and cohort.origin == "people" and row in cohort.records:
             # Stimuli move, so one button throughout looks like varied choices.
             entries = (entry for run in cohort.records[row].runs for entry in run.of_type("trial"))
             buttons = Counter(entry["button"] for entry in entries if entry["pressed"] is not None)

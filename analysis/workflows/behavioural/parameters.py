@@ -112,14 +112,13 @@ def _refuse_other_data(
 
 def _other_likelihoods(cohort: Cohort, evidence: pd.DataFrame, fitted: pd.DataFrame) -> pd.DataFrame:
     """Version 0.1 saved no fingerprints. Its likelihood at each peak shows which trials it fitted."""
-    from ...models import choose_models
     from ...models.coding import code_trials
     from ...models.playing import replay
 
-    names = [name for name in fitted["model"].astype(str).unique() if name.isdigit()]
+    names = [name for name in fitted["model"].astype(str).unique() if name in cohort.paradigm.models.numbered]
     if not names:
         raise InputError("--fit does not say which trials it was fitted to. Run `fit` again.")
-    (model,), coded = choose_models(cohort.task, names[0]), code_trials(cohort)
+    model, coded = cohort.paradigm.models.one(names[0]), code_trials(cohort)
     peaks = fitted[fitted["model"].astype(str) == model.name].pivot(
         index=_MATCH_ON, columns="parameter", values="map"
     )

@@ -12,16 +12,16 @@ from ...common.tables import Result
 from ...common.wording import counted, listing
 from ...data.cohort import Cohort
 from ...data.levels import Reference
-from ...data.loading import Inputs, as_cohort, input_files
+from ...data.loading import Inputs
 from ...data.loading.sessions import session_name
 from ...data.provenance import provenance
 from ...statistics.covariates import Covariates, Names
 from ...statistics.findings import ALPHA, Findings
 from ...statistics.group_tests import add_measure, correct_across_measures
 from ...statistics.layout import Design
+from ..loading import as_cohort
 from .flags import flags
 from .measures import session_measures
-from .papers import add_griffin, add_kanen, comparable_counts
 from .parameters import parameter_table
 
 _MOST_LINES = 20
@@ -58,18 +58,6 @@ class Behaviour(Result):
         return "\n".join(lines)
 
 
-def _why_measures_are_absent(cohort: Cohort, measures: pd.DataFrame) -> list[str]:
-    if cohort.task == "three-choice":
-        lacking = " and ".join(name for name in ("phase", "role") if name not in cohort.trials)
-        left_out = "Choices by role, correct responses and perseverative errors are left out"
-        return [f"{left_out}: the input has no {lacking} column."] if lacking else []
-    if cohort.trials.groupby("session_index")["cue"].nunique().max() > 2:
-        return ["Accuracy and shifts are left out where a session has over two cues: they assume two."]
-    if "accuracy" not in measures:
-        return ["Accuracy and the shifts that need it are left out: the input has no good_cue column."]
-    return []
-
-
 def behaviour(
     data: Cohort | Inputs,
     out: str | Path | None = None,
@@ -94,19 +82,19 @@ def behaviour(
     cohort = as_cohort(data, **load_options)
     measures = session_measures(cohort, perseveration).dropna(axis=1, how="all")
     measures.insert(len(measures.columns) - 1, "flag", flags(cohort))
-    notes = [*cohort.notes, *_why_measures_are_absent(cohort, measures)]
+    notes = [*cohort.notes, *cohort.paradigm.absent_measures(cohort, measures)]
     if len(flagged := measures.dropna(subset="flag")):
         shown = listing((f"{session_name(row)} [{row['flag']}]" for _, row in flagged.iterrows()), width=200)
         notes.append(f"Flagged, but kept unless you give --exclude: {shown}.")
 
     covariates = Covariates.choose(cohort.participants, correlate, split, subset, notes)
-    findings, design = Findings(), Design(comparable_counts(measures, notes), reference)
+    findings, design = Findings(), Design(cohort.paradigm.comparable(measures, notes), reference)
     name = None
     if len(design.people) < 2:
         notes.append("There are no tests, as there is only one person.")
     else:
         notes += design.notes()
-        tested = (add_griffin if cohort.task == "wager" else add_kanen)(findings, design)
+        tested = cohort.paradigm.add_tests(findings, design)
         covariates.add(findings, design, tested, "behaviour")
         if fit is not None:
             name, table, parameters = parameter_table(cohort, fit, model, seed, notes)
@@ -117,7 +105,7 @@ def behaviour(
         cohort.exclusions.reindex(columns=[*SESSION_KEYS, "reason"]).assign(origin=cohort.origin),
         name,
         notes=(*notes, *findings.notes()),
-        inputs=input_files(cohort),
+        inputs=cohort.files,
         provenance=provenance(
             cohort,
             reference=reference,

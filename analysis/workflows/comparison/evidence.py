@@ -16,10 +16,12 @@ from ...common.wording import listing
 from ...data.levels import natural_order, ordered_levels
 from ...data.loading import read_table
 from ...data.loading.cells import as_text, labels, labels_in_any_case, lookup
-from ...data.loading.columns import TASKS, as_list, one_of
+from ...data.loading.columns import as_list, one_of
 from ...data.loading.people import SideTable, read_participants, settle_groups
 from ...data.loading.rows import Rows, Source
 from ...data.loading.sessions import check_names, combine, first_rows, session_name
+from ...models.catalogue import Catalogue
+from ...tasks import PARADIGMS, paradigm_of
 
 Models = str | int | Iterable[str | int] | None
 _NAMES = [*SESSION_KEYS, "model", "task", "origin"]
@@ -34,7 +36,7 @@ class Evidence:
     models: list[str]
     # Who is in each group, if there are several.
     groups: dict[str, np.ndarray]
-    task: str
+    catalogue: Catalogue
     origin: str
     files: tuple[Path, ...]
     notes: list[str]
@@ -158,10 +160,10 @@ def read_evidence(fit: Any, models: Models, task: str | None, participants: Side
         notes.append(
             f"{rough:,} of the {len(rows):,} log evidences have a standard error above {_LARGE_ERROR}."
         )
-    # Only the wager task has published models numbered above 3.
-    numbered_above_3 = any(model.isdecimal() and len(model) < 3 and int(model) > 3 for model in names)
-    task = one_of(task, TASKS, "--task")
-    recorded = _only(rows, "task", task or ("wager" if numbered_above_3 else "three-choice"))
+    # Where nothing says, it is the task that has most of these models, and of several the first.
+    likeliest = max(PARADIGMS.values(), key=lambda each: len(each.models.numbered.keys() & set(names)))
+    task = one_of(task, list(PARADIGMS), "--task")
+    recorded = _only(rows, "task", task or likeliest.name)
     if task not in (None, recorded):
         raise InputError(f"{name} is of the {recorded} task, but --task is {task}.")
-    return Evidence(values, names, _groups(keys, name), recorded, origin, files, notes)
+    return Evidence(values, names, _groups(keys, name), paradigm_of(recorded).models, origin, files, notes)

@@ -16,7 +16,6 @@ from ...data.loading.people import SideTable
 from ...data.provenance import provenance
 from ...inference.selection.exact import exact
 from ...inference.selection.variational import null_log_marginal, variational
-from ...models import families
 from .evidence import Evidence, Models, read_evidence
 from .verdict import remains, verdict
 
@@ -47,7 +46,10 @@ class Comparison(Result):
 
 
 def _partitions(evidence: Evidence) -> dict[str, dict[str, list[str]]]:
-    return {"model": {name: [name] for name in evidence.models}, **families(evidence.task, evidence.models)}
+    return {
+        "model": {name: [name] for name in evidence.models},
+        **evidence.catalogue.families(evidence.models),
+    }
 
 
 def _compare_people(
@@ -143,7 +145,7 @@ def compare(
     left = pooled[(pooled["method"] == "exact") & (pooled["partition"] == "model") & pooled["remains"]]
     source, damage = _origin_of(fit)
     notes = [*damage, *evidence.notes]
-    if evidence.task == "wager" and pooled["partition"].nunique() == 1:
+    if evidence.catalogue.partitions and pooled["partition"].nunique() == 1:
         notes.append(
             "No families are compared, as some of these models belong to none. Leave those out with --models."
         )

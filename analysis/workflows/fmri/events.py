@@ -10,8 +10,6 @@ from scipy.fft import irfft, next_fast_len, rfft
 
 from ...common.arrays import Array
 
-# What the learner holds as the stimulus appears. Every other variable belongs to the outcome.
-AT_STIMULUS = ("value", "confidence")
 HIGH_VIF = 5.0
 _STEP = 0.05
 _TIME = np.arange(0, 32, _STEP)
@@ -26,7 +24,9 @@ class Condition(NamedTuple):
     modulators: dict[str, Array]
 
 
-def run_conditions(events: Sequence[Mapping[str, Any]], variables: pd.DataFrame) -> list[Condition]:
+def run_conditions(
+    events: Sequence[Mapping[str, Any]], variables: pd.DataFrame, at_stimulus: Sequence[str]
+) -> list[Condition]:
     """`variables` has a row for each played trial of the session, by number. A constant one is left out."""
     played = set(variables.index)
     kinds: dict[str, list[Mapping[str, Any]]] = {"stimulus": [], "outcome": [], "response": [], "miss": []}
@@ -39,7 +39,7 @@ def run_conditions(events: Sequence[Mapping[str, Any]], variables: pd.DataFrame)
             kinds[kind].append(event)
     conditions = []
     for kind, own in kinds.items():
-        names = [name for name in variables if kind == ("stimulus" if name in AT_STIMULUS else "outcome")]
+        names = [name for name in variables if kind == ("stimulus" if name in at_stimulus else "outcome")]
         trials = [event["trial"] for event in own]
         values = {name: variables.loc[trials, name].to_numpy(float) for name in names if own}
         modulators = {name: value - value.mean() for name, value in values.items() if np.ptp(value) > 1e-9}

@@ -14,16 +14,17 @@ from ...common.tables import Result
 from ...common.wording import listing
 from ...common.workers import Progress, quiet
 from ...data.cohort import Cohort
-from ...data.loading import Inputs, as_cohort, input_files
+from ...data.loading import Inputs
 from ...data.provenance import data_fingerprint, provenance
 from ...kernels.binding import bind
-from ...models import Model, ModelChoices
+from ...models import Model
+from ...models.catalogue import ModelChoices
 from ...models.coding import CodedTrials, code_trials
 from ...models.own import blaming
 from ...models.playing import replay
 from ..fitting import fit
+from ..loading import as_cohort
 from ..pooling import FIT_KEYS, Hierarchy, hierarchy
-from ..simulation import one_model
 from .events import HIGH_VIF, collinearity, columns, run_conditions
 from .formats import nilearn_table, write_run
 
@@ -115,7 +116,7 @@ def regressors(
     require_known([parameters], SOURCES, "--parameters")
     cohort = as_cohort(data, **load_options)
     coded, notes = code_trials(cohort), list(cohort.notes)
-    chosen = bind([one_model(cohort.task, model)], coded)[0][0].model
+    chosen = bind([cohort.paradigm.models.one(model)], coded)[0][0].model
     if not chosen.parameters:
         raise InputError(f"Model {chosen.name} has no parameters, and so nothing to regress on.")
     used = _parameters(
@@ -132,7 +133,7 @@ def regressors(
                 notes.append(f"{run.stem} has no regressors, as its journal is damaged there.")
                 continue
             labels = {**cohort.sessions.loc[session, SESSION_KEYS], "run": run.number}
-            conditions = run_conditions(run.events, own)
+            conditions = run_conditions(run.events, own, chosen.stimulus_variables)
             run.forget()
             series = columns(conditions)
             events[run.stem] = nilearn_table(series)
@@ -161,7 +162,7 @@ def regressors(
         collinearity=pd.DataFrame(checks).assign(origin=cohort.origin),
         events=events,
         notes=tuple(notes),
-        inputs=input_files(cohort),
+        inputs=cohort.files,
         provenance=provenance(
             cohort,
             model=chosen,

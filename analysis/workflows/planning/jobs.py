@@ -10,7 +10,7 @@ import joblib
 import pandas as pd
 
 from ....config import InputError, Study
-from ....experiment.tasks import TASKS
+from ....experiment.tasks import create_task
 from ...common.build import build_stamp
 from ...common.tables import read_result, write_table
 from ...common.workers import Progress, count_cores
@@ -23,8 +23,8 @@ Job = tuple[object, partial[pd.DataFrame]]
 
 def identity(study: Study, model: Model) -> object:
     """What a model does in a study, so that a kept result is not reused once either has changed."""
-    task = TASKS[study.task]
-    arithmetic = fingerprint(model, len(task.options), len(task.stimuli) if "cue" in task.columns else 1)
+    task = create_task(study, 0)
+    arithmetic = fingerprint(model, len(task.options), len(task.cues) or 1)
     return study.design.model_dump_json(), model.name, model.parameters, arithmetic
 
 

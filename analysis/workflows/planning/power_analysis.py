@@ -18,10 +18,12 @@ from ...common.tables import Result
 from ...common.workers import Progress, quiet
 from ...data.cohort import Cohort
 from ...data.provenance import provenance
-from ...models import Model, ModelChoices
+from ...models import Model
+from ...models.catalogue import ModelChoices
+from ...tasks import paradigm_of
 from ..fitting import fit
 from ..population import Population, checked_mean, population
-from ..simulation import StudyChoice, as_study, one_model, played_cohort
+from ..simulation import StudyChoice, as_study, played_cohort
 from .jobs import Job, identity, run_jobs
 
 _REFERENCE, _TREATED = "control", "treated"
@@ -145,8 +147,9 @@ def power(
     as in the task's paper. For a parameter with no effect, `power` is the false-positive rate.
     """
     study = as_study(study)
-    player = one_model(study.task, model)
-    between = between or ("groups" if study.task == "wager" else "conditions")
+    paradigm = paradigm_of(study.task)
+    player = paradigm.models.one(model)
+    between = between or paradigm.compares
     require_known([between], ("groups", "conditions"), "--between")
     require_known([analysis], ANALYSES, "--analysis")
     effects = {
@@ -193,5 +196,5 @@ def power(
     if out is not None:
         from ...figures.planning import save_power_figure
 
-        save_power_figure(result, Path(out))
+        save_power_figure(result.power, Path(out))
     return result

@@ -15,7 +15,9 @@ from ...common.keys import SESSION_KEYS
 from ...common.tables import Result
 from ...common.workers import Progress, quiet
 from ...data.provenance import provenance
-from ...models import Model, ModelChoices, choose_models, families
+from ...models import Model
+from ...models.catalogue import Catalogue, ModelChoices
+from ...tasks import paradigm_of
 from ..fitting import Fit, fit, read_parameters
 from ..population import Visit
 from ..simulation import StudyChoice, as_study, played_cohort
@@ -107,11 +109,15 @@ def _parameter_rows(recovered: pd.DataFrame, models: Sequence[Model]) -> Iterato
         }
 
 
-def _confusion_rows(evidence: pd.DataFrame, task: str, names: list[str]) -> Iterator[dict[str, Any]]:
+def _confusion_rows(
+    evidence: pd.DataFrame, catalogue: Catalogue, names: list[str]
+) -> Iterator[dict[str, Any]]:
     """Each simulated person goes to the member with most evidence. A family has the mean of its models'."""
     wide = evidence.pivot_table("log_evidence", ["model", "participant"], "member")
     played_by = wide.index.get_level_values("model")
-    for partition, members in ({"model": {name: [name] for name in names}} | families(task, names)).items():
+    for partition, members in (
+        {"model": {name: [name] for name in names}} | catalogue.families(names)
+    ).items():
         scores = [
             np.logaddexp.reduce(wide[own].to_numpy(), axis=1) - np.log(len(own)) for own in members.values()
         ]
@@ -150,7 +156,8 @@ def recover(
     study = as_study(study) if trials is None else as_study(study).with_trials(trials)
     if not 3 <= people <= MOST_PEOPLE:
         raise InputError(f"--people is {people}, but must be from 3 to {MOST_PEOPLE:,}.")
-    chosen = choose_models(study.task, models)
+    catalogue = paradigm_of(study.task).models
+    chosen = catalogue.choose(models)
     fitted = None if from_fit is None else read_parameters(from_fit)
     rivals = [identity(study, model) for model in chosen]
     work: list[Job] = []
@@ -169,7 +176,7 @@ def recover(
     names = [model.name for model in chosen]
     tables = [
         pd.DataFrame(_parameter_rows(recovered, chosen)),
-        pd.DataFrame(_confusion_rows(rows.dropna(subset="member"), study.task, names)),
+        pd.DataFrame(_confusion_rows(rows.dropna(subset="member"), catalogue, names)),
         recovered,
     ]
     source = "the priors" if fitted is None else "the fitted sessions"
@@ -183,5 +190,7 @@ def recover(
     if out is not None:
         from ...figures.planning import save_recovery_figures
 
-        save_recovery_figures(result, Path(out))
+        save_recovery_figures(
+            result.recovered, result.parameter_recovery, result.confusion, catalogue.winner, Path(out)
+        )
     return result

@@ -13,25 +13,27 @@ from ...common.assignments import Assignments, require_known
 from ...common.build import build_stamp
 from ...common.keys import ABSENT
 from ...common.tables import Result
+from ...common.wording import sentence
 from ...common.workers import Progress, count_cores, quiet
 from ...data.cohort import Cohort
 from ...data.design import design_of
 from ...data.levels import Reference
-from ...data.loading import Inputs, as_cohort, input_files
+from ...data.loading import Inputs
 from ...data.provenance import provenance
 from ...kernels.binding import bind
 from ...kernels.likelihood import Likelihood
-from ...models import PAPERS_WINNER, ModelChoices, choose_models
+from ...models.catalogue import ModelChoices
 from ...models.coding import code_trials
-from ...tasks.three_choice.models import Kanen
+from ..behavioural import session_measures
 from ..fitting import estimate
+from ..loading import as_cohort
 from . import summaries
 from .evidence import add_evidence
 from .posterior import Posterior, Report, read_posterior, write_posterior
+from .relation import regression_rows
 from .sampling import LEAPING, sample
 from .specification import HIERARCHIES, Specification, chosen_priors
 
-PHASES = ("all", "acquisition", "reversal")
 FIT_KEYS = ["hierarchy", "model", "phase"]
 Fits = list[tuple[Specification, Posterior]]
 
@@ -83,16 +85,15 @@ def _listed(given: str | Sequence[str], known: Sequence[str], option: str) -> li
 
 def _phases(cohort: Cohort, asked: str | Sequence[str] | None, notes: list[str]) -> list[str]:
     labelled = "phase" in cohort.trials and cohort.trials["phase"][cohort.trials["played"]].notna().all()
-    present = ["all", *(p for p in PHASES[1:] if labelled and (cohort.trials["phase"] == p).any())]
+    known = ["all", *cohort.paradigm.phases]
+    present = ["all", *(name for name in known[1:] if labelled and (cohort.trials["phase"] == name).any())]
     if asked is None:
-        if cohort.task == "three-choice" and not labelled:
+        if known[1:] and not labelled:
             notes.append("No phase was fitted alone, as the input does not give every trial a `phase`.")
-        return present if len(present) == len(PHASES) else ["all"]
-    phases = _listed(asked, PHASES, "--phase")
+        return present if present == known else ["all"]
+    phases = _listed(asked, known, "--phase")
     if missing := set(phases) - set(present):
-        raise InputError(
-            f"--phase {missing.pop()} needs three-choice trials with that value in a `phase` column."
-        )
+        raise InputError(f"--phase {missing.pop()} needs trials with that value in a `phase` column.")
     return phases
 
 
@@ -108,13 +109,13 @@ def _plan(
     design = design_of(cohort, reference)
     if design.n_people < 2:
         raise InputError("A hierarchy needs at least two people. For one, use `fit`.")
-    default = PAPERS_WINNER["wager"] if cohort.task == "wager" else None
-    chosen = choose_models(cohort.task, default if models is None else models)
-    published = any(isinstance(model, Kanen) for model in chosen)
+    default = None if cohort.paradigm.pools_every_model else cohort.paradigm.models.winner
+    chosen = cohort.paradigm.models.choose(default if models is None else models)
+    published = any(model.published_sds for model in chosen)
     wanted = _listed(hierarchies or HIERARCHIES[not published :], HIERARCHIES, "--hierarchy")
     if "published" in wanted and not published:
         raise InputError(
-            "The published hierarchy exists only for three-choice models 1 to 3. Use multilevel."
+            "The published hierarchy exists only for the models of a paper that has one. Use multilevel."
         )
     own_priors, plan = chosen_priors(priors, wanted), []
     for phase in phases:
@@ -126,7 +127,7 @@ def _plan(
                     name, phase, Likelihood(each.model, each.data, name != "published"), design, own_priors
                 )
                 for each in likelihoods
-                if name != "published" or isinstance(each.model, Kanen)
+                if name != "published" or each.model.published_sds
             ]
     for name in wanted:
         known = [key for each in plan if each.hierarchy == name for key in each.priors]
@@ -175,7 +176,7 @@ def _fit(
     return posterior
 
 
-def _tables(cohort: Cohort, fits: Fits) -> dict[str, pd.DataFrame]:
+def _tables(cohort: Cohort, fits: Fits, notes: list[str]) -> dict[str, pd.DataFrame]:
     def table(rows_of: Any, which: Fits) -> pd.DataFrame:
         parts = [pd.DataFrame(columns=[*FIT_KEYS, "converged", "origin"])]
         for specification, posterior in which:
@@ -189,16 +190,18 @@ def _tables(cohort: Cohort, fits: Fits) -> dict[str, pd.DataFrame]:
         return [each for other, each in fits if (other.hierarchy, other.phase) == (one.hierarchy, one.phase)]
 
     sampled = [fit for fit in fits if fit[1].parameters]
-    by_phase, errors = [fit for fit in sampled if fit[0].phase != "all"], None
-    if by_phase:
-        from ..behavioural import session_measures
-
-        errors = session_measures(cohort).get("perseverative_errors")
+    relation, measured = cohort.paradigm.relation, None
+    by_phase = [fit for fit in sampled if relation and fit[0].phase in relation.parameters]
+    if relation and by_phase:
+        measured = session_measures(cohort)[relation.measure].to_numpy(float)
+        if np.isnan(measured).all():
+            notes.append(
+                f"{sentence(relation.topic)} was not regressed on the parameters: the input cannot give it."
+            )
 
     def regressions(specification: Specification, posterior: Posterior) -> Any:
-        from .perseveration import regression_rows
-
-        return regression_rows(specification, posterior, np.asarray(errors, float))
+        assert relation is not None and measured is not None
+        return regression_rows(specification, posterior, relation, measured)
 
     return {
         "group_parameters": table(summaries.group_rows, sampled),
@@ -206,7 +209,7 @@ def _tables(cohort: Cohort, fits: Fits) -> dict[str, pd.DataFrame]:
         "model_comparison": table(lambda one, draws: [summaries.comparison_row(draws, rivals(one))], fits),
         "session_parameters": table(lambda _, draws: summaries.session_table(cohort, draws), sampled),
         "diagnostics": table(lambda _, draws: [summaries.diagnostic_row(draws)], fits),
-        "regressions": table(regressions, [] if errors is None else by_phase),
+        "regressions": table(regressions, by_phase),
     }
 
 
@@ -228,8 +231,8 @@ def hierarchy(
 ) -> Hierarchy:
     """Fit all sessions together. Each finished fit is kept in `out`, and reused while nothing has changed.
 
-    By default: Kanen's three models under both hierarchies, for all trials and each phase; or wager
-    model 26 under `multilevel`. Without `evidence`, models are not scored, which is quicker.
+    By default: the models that the task's paper pools, under each hierarchy that applies, for all trials
+    and each phase. Without `evidence`, models are not scored, which is quicker.
     `effort` multiplies the length of the chains.
     """
     cohort = as_cohort(data, **load_options)
@@ -255,13 +258,11 @@ def hierarchy(
             "Some people's likelihoods have several narrow peaks. A missed one lowers a log marginal "
             "likelihood by more than its error shows: confirm a lead of under 10 with another --seed."
         )
-    if any(each.phase != "all" for each in plan) and "role" not in cohort.trials:
-        notes.append("Perseveration was not regressed on the parameters, as the input has no `role` column.")
     result = Hierarchy(
-        **_tables(cohort, fits),
+        **_tables(cohort, fits, notes),
         draws={specification.key: posterior for specification, posterior in fits},
         notes=tuple(dict.fromkeys(notes)),
-        inputs=input_files(cohort),
+        inputs=cohort.files,
         provenance=provenance(
             cohort,
             fits=[each.title for each in plan],

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ....config import InputError, Study
-from ....experiment.tasks import TASKS
+from ....experiment.tasks import create_task
 from ...common.wording import counted, listing, sentence
 from ...common.workers import Progress
 from ...data.cells import Cells
 from ...data.cohort import Cohort
 from ...data.levels import Reference
-from ...figures.labels import parameter_label
-from ...models import PAPERS_WINNER, Model, ModelChoices, choose_models
+from ...models import Model
+from ...models.catalogue import ModelChoices
 from ..behavioural import Behaviour, behaviour
 from ..comparison import Comparison, compare
 from ..comparison.verdict import remains
@@ -25,7 +25,7 @@ from ..fmri import Regressors, regressors
 from ..planning import Recovery, recover
 from ..planning.recovery import MOST_PEOPLE
 from ..pooling import Hierarchy, Posterior, hierarchy
-from ..simulation import StudyChoice, as_study, one_model
+from ..simulation import StudyChoice, as_study
 
 # Each player is fitted by every model, so the cost grows with the square of their number.
 _PLAYERS, _PLAYERS_OF_MANY_MODELS, _MANY_MODELS = 100, 50, 10
@@ -53,8 +53,8 @@ class Ranking:
     # Models that could not be scored, as their fit failed.
     unscored: tuple[str, ...] = ()
 
-    def choice(self, task: str) -> str:
-        return PAPERS_WINNER[task] if PAPERS_WINNER[task] in self.remaining else next(iter(self.remaining))
+    def choice(self, winner: str) -> str:
+        return winner if winner in self.remaining else next(iter(self.remaining))
 
 
 @dataclass
@@ -85,7 +85,10 @@ class Analyses:
         return found if found and found.report.converged and found.parameters else None
 
     def label(self, parameter: str) -> str:
-        return parameter_label(self.model.name, parameter)
+        return self.model.parameter_labels.get(parameter, parameter)
+
+    def measure(self, name: str) -> str:
+        return self.cohort.paradigm.label(name)
 
     def title(self, parameter: str) -> str:
         """A label that starts a line. A user's own name for a parameter keeps its case."""
@@ -150,7 +153,8 @@ def _study(cohort: Cohort, given: StudyChoice | None) -> Study | None:
         )
         return recorded[0] if alike else None
     study, longest = as_study(given), cohort.sessions["n_trials"].max()
-    options, trials = len(TASKS[study.task].options), cohort.trials
+    task, trials = create_task(study, 0), cohort.trials
+    options = len(task.options)
     conflicts = {
         f"it is of the {study.task} task, and the data are of {cohort.task}": study.task != cohort.task,
         f"it has {options} options, and the data have {cohort.n_options}": options != cohort.n_options,
@@ -158,8 +162,8 @@ def _study(cohort: Cohort, given: StudyChoice | None) -> Study | None:
         or (longest < study.n_trials and not recorded),
         "the journals record another design": any(other.design != study.design for other in recorded),
         "learning restarts within the data's sessions": trials["restart"].sum() > len(cohort.sessions),
-        "the data have over two cues": "cue" in trials
-        and trials.groupby("session_index")["cue"].nunique().max() > 2,
+        f"the data have over {len(task.cues)} cues": "cue" in trials
+        and trials.groupby("session_index")["cue"].nunique().max() > len(task.cues),
     }
     if conflict := next((text for text, holds in conflicts.items() if holds), None):
         raise InputError(f"--study does not describe these data: {conflict}.")
@@ -219,8 +223,8 @@ def run_analyses(cohort: Cohort, out: Path, settings: Settings, progress: Progre
     if settings.players not in (None, 0, *range(3, MOST_PEOPLE + 1)):
         raise InputError(f"--players is {settings.players}, but must be 0, or from 3 to {MOST_PEOPLE:,}.")
     study = _study(cohort, settings.study)
-    asked = {model.name: model for model in choose_models(cohort.task, settings.models)}
-    named = None if settings.model is None else one_model(cohort.task, settings.model)
+    asked = {model.name: model for model in cohort.paradigm.models.choose(settings.models)}
+    named = None if settings.model is None else cohort.paradigm.models.one(settings.model)
     if named is not None:
         asked.setdefault(named.name, named)
     testing = {"reference": settings.reference, "seed": settings.seed, **settings.tests}
@@ -243,10 +247,10 @@ def run_analyses(cohort: Cohort, out: Path, settings: Settings, progress: Progre
         progress(0, 1, "Comparing models")
         comparison = compare(fitted, out, seed=settings.seed)
     pooling = {"reference": settings.reference, **running}
-    if not alone and cohort.task == "three-choice":
+    if not alone and cohort.paradigm.pools_every_model:
         pooled = hierarchy(cohort, out, models=list(models.values()), evidence=len(models) > 1, **pooling)
     ranking = _rank(fitted, comparison, pooled)
-    model = models[ranking.choice(cohort.task) if named is None else named.name]
+    model = models[ranking.choice(cohort.paradigm.models.winner) if named is None else named.name]
     if alone:
         left_out["Hierarchical fit"] = "there is only one person."
     elif pooled is None:

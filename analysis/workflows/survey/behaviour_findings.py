@@ -6,11 +6,10 @@ from typing import Any
 import pandas as pd
 
 from ...common.wording import counted, sentence
-from ...figures.labels import measure_label
-from ...reporting.wording import among, effect_of, effect_size, equals, fixed, measure_of, series, statistic
 from ...statistics.findings import ALPHA
 from .analyses import Analyses
 from .trust import Finding, lines, weighed
+from .wording import among, effect_of, effect_size, equals, fixed, measure_of, series, statistic
 
 _FACTORS = {"group", "condition", "session"}
 
@@ -21,12 +20,12 @@ def of_covariates(tests: pd.DataFrame) -> pd.Series:
     return tests["effect"].isin(tests.loc[corrected, "effect"]) & (corrected | tests["post_hoc"].astype(bool))
 
 
-def _test_words(row: Any) -> str:
-    measure = measure_label(row.measure)
+def _test_words(done: Analyses, row: Any) -> str:
+    measure = done.measure(row.measure)
     if row.test == "linear regression":
         changes = f", as changes from {row.reference} to {row.level}" if pd.notna(row.level) else ""
         way = "more" if row.estimate > 0 else "fewer"
-        claim = f"more {measure_label(row.effect)} go with {way} {measure}{among(row)}{changes}"
+        claim = f"more {done.measure(row.effect)} go with {way} {measure}{among(row)}{changes}"
     elif pd.notna(row.level) and row.estimate != 0 and pd.notna(row.estimate):
         way = "higher" if row.estimate > 0 else "lower"
         claim = f"{measure}: {way} in {row.level} than in {row.reference}{among(row)}"
@@ -45,11 +44,11 @@ def _design_findings(done: Analyses, tests: pd.DataFrame) -> Iterator[Finding]:
     count = counted(len(tests), "test")
     strong, passed = tests["p"] * len(tests) < ALPHA, tests["p"] < ALPHA
     if strong.any():
-        text = lines([_test_words(row) for row in tests[strong].itertuples()])
+        text = lines([_test_words(done, row) for row in tests[strong].itertuples()])
         why = f"Needs no model, and holds after a Bonferroni correction for the {count} of behaviour."
         yield weighed("Behaviour", text, why, done.few_people())
     if (weak := passed & ~strong).any():
-        text = lines([_test_words(row) for row in tests[weak].itertuples()])
+        text = lines([_test_words(done, row) for row in tests[weak].itertuples()])
         why = f"Uncorrected, as in the paper. It does not survive a correction for the {count} of behaviour."
         yield Finding("Behaviour", "tentative", text, why)
     if not passed.any():
@@ -61,7 +60,7 @@ def _covariate_words(done: Analyses, row: Any) -> str:
     way = "higher" if row.effect_size > 0 else "lower"
     link = f"{way} with higher" if row.test == "Spearman correlation" else "a difference by"
     return (
-        f"{measure_of(done, row)}: {link} {effect_of(row)}{among(row)} "
+        f"{measure_of(done, row)}: {link} {effect_of(done, row)}{among(row)} "
         f"({effect_size(row)}, n = {row.n}, {equals('corrected p', row.p_adjusted)})."
     )
 

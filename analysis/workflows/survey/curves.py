@@ -5,9 +5,8 @@ import pandas as pd
 
 from ...data.cells import Cells
 from ...data.cohort import Cohort
-from ...data.loading.trials import ROLES
+from ...data.played import equal
 
-# Kanen et al. smooth their 80 trials over five.
 _NARROWEST_WINDOW = 5
 _TRIALS_PER_WIDENING = 60
 
@@ -18,35 +17,6 @@ def window(cohort: Cohort) -> int:
 
 def positions(trials: pd.DataFrame) -> np.ndarray:
     return trials.groupby("session_index").cumcount().to_numpy()
-
-
-def before(trials: pd.DataFrame, column: str) -> pd.Series:
-    """A column's value on the played trial before each played one, unless learning restarted between."""
-    played = trials["played"]
-    earlier = trials.loc[played, column].groupby(trials["restart"].cumsum()[played]).shift()
-    return earlier.reindex(trials.index)
-
-
-def _equal(first: pd.Series, second: pd.Series | str) -> pd.Series:
-    known = first.notna() & pd.notna(second)
-    return (first == second).astype(float).where(known)
-
-
-def trial_scores(task: str, trials: pd.DataFrame) -> dict[str, pd.Series]:
-    """For each curve that these trials can give, 1 or 0 on each trial, or NaN."""
-    if task == "wager":
-        risky = _equal(trials["choice"], "risky")
-        if "good_cue" in trials and trials.groupby("session_index")["cue"].nunique().max() <= 2:
-            return {"accuracy": _equal(risky, _equal(trials["cue"], trials["good_cue"]))}
-        return {"desirable": _equal(risky, trials["win"])}
-    if "role" in trials:
-        return {role: _equal(trials["role"], role) for role in ROLES}
-    return {"win": trials["win"], "stay": stays(trials)}
-
-
-def stays(trials: pd.DataFrame) -> pd.Series:
-    """A one-step-ahead prediction brings its own `previous` choice: the one that was really made."""
-    return _equal(trials["choice"], trials["previous"] if "previous" in trials else before(trials, "choice"))
 
 
 def smoothed(trials: pd.DataFrame, scores: pd.Series, width: int) -> np.ndarray:
@@ -61,7 +31,7 @@ def smoothed(trials: pd.DataFrame, scores: pd.Series, width: int) -> np.ndarray:
 def learning_curves(cohort: Cohort, cells: Cells) -> pd.DataFrame:
     """Each curve's mean over the people of each cell, with its standard error."""
     parts = []
-    for name, scores in trial_scores(cohort.task, cohort.trials).items():
+    for name, scores in cohort.paradigm.curves(cohort.trials).items():
         by_cell = cells.split(smoothed(cohort.trials, scores, window(cohort)))
         for (group, condition), (cell, people) in zip(cells.design.cells, by_cell.items(), strict=True):
             labels = {"group": group, "condition": condition, "cell": cell, "curve": name}
@@ -72,9 +42,9 @@ def learning_curves(cohort: Cohort, cells: Cells) -> pd.DataFrame:
 
 def reversals(cohort: Cohort) -> list[float]:
     """Where the odds swap, if they do so there in every session that gets that far."""
-    trials, column = cohort.trials, "good_cue" if cohort.task == "wager" else "phase"
+    trials, column = cohort.trials, cohort.paradigm.reversal_column
     if column not in trials:
         return []
     earlier = trials[column].groupby(trials["session_index"]).shift()
-    shares = _equal(trials[column], earlier).groupby(positions(trials)).mean()
+    shares = equal(trials[column], earlier).groupby(positions(trials)).mean()
     return [position + 0.5 for position in shares.index[shares == 0]]

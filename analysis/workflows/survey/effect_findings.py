@@ -6,21 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ...common.wording import counted, sentence
-from ...reporting.wording import (
-    contrast_name,
-    contrast_scope,
-    fixed,
-    interval,
-    models_named,
-    number,
-    series,
-    sides,
-)
 from ...statistics.findings import ALPHA
-from ..pooling.summaries import HDI_MASSES, RATE_GAP
+from ..pooling.summaries import HDI_MASSES
 from .analyses import Analyses
 from .predictive import Predictive
 from .trust import Finding, lines, weighed
+from .wording import contrast_name, contrast_scope, fixed, interval, models_named, number, series, sides
 
 _SAME_CONTRAST = ["parameter", "effect", "contrast", "group", "condition"]
 TOPIC = "Parameters"
@@ -63,7 +54,7 @@ def _rivals_that_disagree(done: Analyses, rows: pd.DataFrame) -> list[str]:
 def _doubts(done: Analyses, predictive: Predictive, name: str, rows: pd.DataFrame) -> Iterator[str]:
     if rows["mostly_prior"].any():
         yield "A mean behind it is mostly its prior."
-    parts = name.split(" - ") if name == RATE_GAP else [name]
+    parts = name.split(" - ")
     for part in parts:
         if part in done.unrecoverable:
             r = fixed(done.unrecoverable[part])

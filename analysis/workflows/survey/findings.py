@@ -7,15 +7,14 @@ import pandas as pd
 
 from ...common.wording import counted, sentence
 from ...data.loading.sessions import session_name
-from ...figures.labels import measure_label
-from ...reporting.wording import equals, fit_name, fixed, interval, models_named, number, probability, series
 from ..comparison.verdict import CONFIDENCE
 from .analyses import Analyses
 from .behaviour_findings import behaviour_findings
 from .effect_findings import effect_findings
 from .predictive import Predictive
-from .records import are_kanens_means, simulated_model
+from .records import are_published_means, simulated_model
 from .trust import Finding, weighed
+from .wording import equals, fit_name, fixed, interval, models_named, number, probability, series
 
 # A Bayes factor of 3 is the usual floor for evidence worth the name.
 CLEAR_EVIDENCE = math.log(3)
@@ -33,10 +32,9 @@ def describe_model(done: Analyses, name: str) -> str:
 
 def _one_person(done: Analyses) -> Iterator[Finding]:
     why = "One person: this describes their play, and supports no claim about a group or a condition."
-    shown = ["accuracy", "risky_proportion", "correct_acquisition", "correct_reversal"]
     for _, row in done.behaviour.measures.iterrows():
-        values = row.reindex([*shown, "perseverative_errors", "win_stay", "lose_stay"]).dropna()
-        facts = "; ".join(f"{measure_label(name)}: {round(value, 2):g}" for name, value in values.items())
+        values = row.reindex(list(done.cohort.paradigm.headline)).dropna()
+        facts = "; ".join(f"{done.measure(name)}: {round(value, 2):g}" for name, value in values.items())
         won = f"won on {row['win_proportion']:.0%} of {row['n_trials'] - row['n_missed']} played trials"
         yield Finding("Behaviour", "note", f"{sentence(session_name(row))}: {won}.\n{sentence(facts)}.", why)
 
@@ -169,7 +167,7 @@ def _predictions(done: Analyses, predictive: Predictive) -> Iterator[Finding]:
         return
     misses = series(
         (
-            f"{measure_label(row.statistic)}{f' in {row.cell}' * (len(done.cells.names) > 1)} "
+            f"{done.measure(row.statistic)}{f' in {row.cell}' * (len(done.cells.names) > 1)} "
             f"({number(row.observed)} observed, {interval(row.low_95, row.high_95)} predicted)"
             for row in far.itertuples()
         ),
@@ -244,7 +242,7 @@ def _truth(done: Analyses, truth: pd.DataFrame) -> Iterator[Finding]:
         )
     why = "Only a simulation has a truth to check against."
     if len(truth) and len(own := truth[truth["hierarchy"] == "multilevel"]):
-        means = "means that were taken from the paper" if are_kanens_means(own) else "true means"
+        means = "means that were taken from the paper" if are_published_means(done, own) else "true means"
         text += f". Its multilevel 95% HDIs hold {own['covered'].sum()} of the {len(own)} {means}"
     yield Finding("Checks", "note", f"{text}.", why)
 

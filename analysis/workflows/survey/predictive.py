@@ -7,17 +7,15 @@ import pandas as pd
 
 from ...common.workers import Progress
 from ...data.cells import Cells
+from ...data.played import before, stays
 from ...statistics.regression import regression
 from ..behavioural import session_measures
-from ..behavioural.measures import SHIFTS
 from .analyses import Analyses
-from .curves import before, smoothed, stays, trial_scores, window
+from .curves import smoothed, window
 from .replicates import Method, Replicator
 
-LINK = "perseveration_slope"
 # Among dozens of checks a few leave the 95% range by chance. Hardly any go this many SDs out.
 FAR = 3.5
-_COUNTS = ["correct_acquisition", "correct_reversal", "perseverative_errors"]
 _REPLICATES, _REPLICATES_OF_MANY_TRIALS, _MANY_TRIALS = 200, 100, 10_000
 _TRIALS_PER_BATCH = 200_000
 
@@ -41,16 +39,6 @@ def _draws(done: Analyses, count: int) -> np.ndarray:
     return np.broadcast_to(estimates.reshape(shape), (count, *shape))
 
 
-def _checked(measures: pd.DataFrame, method: Method) -> list[str]:
-    if method == "replay":
-        shifts = SHIFTS if "accuracy" in measures else ["shift_desirable", "shift_undesirable"]
-        wanted = ["accuracy", "risky_proportion", *shifts]
-    else:
-        # Perseveration is a run of one's own choices, which a prediction one step ahead never makes.
-        wanted = ["win_stay", "lose_stay", *(_COUNTS if method == "task" else _COUNTS[:2])]
-    return [name for name in wanted if name in measures]
-
-
 def _measures(done: Analyses, trials: pd.DataFrame, count: int) -> pd.DataFrame:
     sessions = pd.concat([done.cohort.sessions] * count, ignore_index=True)
     cohort = replace(done.cohort, trials=trials, sessions=sessions)
@@ -70,15 +58,15 @@ def _cell_means(cells: Cells, values: np.ndarray) -> np.ndarray:
 
 def _statistics(done: Analyses, measures: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Cells by replicates by statistics. As in the tests, an incomplete session gives no counts."""
-    table = measures[names].copy()
-    table.loc[~measures["complete"], [name for name in names if name in _COUNTS]] = np.nan
+    table, relation = measures[names].copy(), done.cohort.paradigm.relation
+    table.loc[~measures["complete"], [name for name in names if name in done.cohort.paradigm.counts]] = np.nan
     values = table.to_numpy(float).reshape(-1, len(done.cohort.sessions), len(names))
     means = _cell_means(done.cells, values)
-    if "perseverative_errors" not in names:
+    if relation is None or relation.measure not in names:
         return means
     x, y = (
         done.cells.split(values[..., names.index(name)].T).values()
-        for name in ("correct_acquisition", "perseverative_errors")
+        for name in (relation.predictor, relation.measure)
     )
     slopes = [
         [regression(*pair).slope for pair in zip(xs.to_numpy().T, ys.to_numpy().T, strict=True)]
@@ -89,7 +77,7 @@ def _statistics(done: Analyses, measures: pd.DataFrame, names: list[str]) -> np.
 
 def _curves(done: Analyses, trials: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Cells by replicates by each curve's trials in turn."""
-    scores = trial_scores(done.cohort.task, trials)
+    scores = done.cohort.paradigm.curves(trials)
     grid = np.hstack([smoothed(trials, scores[name], window(done.cohort)) for name in names])
     return _cell_means(done.cells, grid.reshape(-1, len(done.cohort.sessions), grid.shape[1]))
 
@@ -113,9 +101,10 @@ def check_predictions(done: Analyses, progress: Progress) -> Predictive:
     cohort = done.cohort
     replicator = Replicator(cohort, done.model, done.study, done.settings.seed)
     method, real = replicator.method, replicator.trials
-    names = _checked(done.behaviour.measures, method)
+    measures, relation = done.behaviour.measures, cohort.paradigm.relation
+    names = [name for name in cohort.paradigm.checked(measures, method == "one step") if name in measures]
     # One step ahead, the wins are the person's own.
-    curves = [name for name in trial_scores(cohort.task, real) if (name, method) != ("win", "one step")]
+    curves = [name for name in cohort.paradigm.curves(real) if (name, method) != ("win", "one step")]
     draws = _draws(done, _REPLICATES_OF_MANY_TRIALS if len(real) > _MANY_TRIALS else _REPLICATES)
     step = max(_TRIALS_PER_BATCH // len(real), 1)
     statistics, paths = [], []
@@ -126,8 +115,8 @@ def check_predictions(done: Analyses, progress: Progress) -> Predictive:
         statistics.append(_statistics(done, _measures(done, trials, len(batch)), names))
         paths.append(_curves(done, trials, curves))
 
-    seen = _statistics(done, done.behaviour.measures, names)
-    labels = pd.DataFrame({"statistic": [*names, LINK][: seen.shape[2]]})
+    seen = _statistics(done, measures, names)
+    labels = pd.DataFrame({"statistic": [*names, relation and relation.slope][: seen.shape[2]]})
     checks = _side_by_side(done.cells, labels, seen, np.hstack(statistics))
     checks["outside"] = ~checks["observed"].between(checks["low_95"] - 1e-9, checks["high_95"] + 1e-9)
     distance = (checks["observed"] - checks["predicted"]).abs()

@@ -4,7 +4,6 @@ import pandas as pd
 
 from ...common.keys import SESSION_KEYS
 from ...data.cohort import Cohort
-from ..population import KANEN_MEANS
 from .analyses import Analyses
 
 
@@ -53,7 +52,6 @@ def truth_table(done: Analyses) -> pd.DataFrame:
     return table.assign(covered=table["true"].between(table["hdi_95_low"], table["hdi_95_high"]))
 
 
-def are_kanens_means(truth: pd.DataFrame) -> bool:
-    return all(
-        KANEN_MEANS.get(row.condition, {}).get(row.parameter) == row.true for row in truth.itertuples()
-    )
+def are_published_means(done: Analyses, truth: pd.DataFrame) -> bool:
+    published = done.cohort.paradigm.published_means
+    return all(published.get(row.condition, {}).get(row.parameter) == row.true for row in truth.itertuples())

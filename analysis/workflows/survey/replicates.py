@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ....config import Study
-from ....config.designs import WagerDesign
-from ....experiment.tasks import TASKS, create_task
+from ....experiment.tasks import create_task
 from ...data.cohort import Cohort
+from ...data.played import before
 from ...models import Model, Trial
 from ...models.coding import code_trials
 from ...models.own import blaming
 from ...models.playing import Player, draw_choice
-from .curves import before
 
 Method = Literal["task", "replay", "one step"]
 Values = Mapping[str, float]
@@ -30,21 +29,16 @@ class Replicator:
         self.coded = code_trials(cohort)
         self.trials = cohort.trials.reset_index(drop=True)
         known = study is not None or len(cohort.records) == len(cohort.sessions)
-        # A wager never sets the sign, so playing that task again is replaying its cues and wins.
-        self.method: Method = "replay" if cohort.task == "wager" else "task" if known else "one step"
+        amounts = cohort.paradigm.amounts(study)
+        # Where a choice sets only the amount, playing the task again is replaying its cues and wins.
+        self.method: Method = "replay" if amounts else "task" if known else "one step"
         self._sessions = [
             [(int(choice), int(win), amount, int(cue), ends) for choice, win, amount, cue, ends, _ in rows]
             for rows in (self.coded.session(at).tolist() for at in range(len(cohort.sessions)))
         ]
         self._played = [own.tolist() for _, own in self.trials.groupby("session_index")["played"]]
-        self._stakes = self._usual_stakes()
-
-    def _usual_stakes(self) -> list[float]:
-        design = self.study.design if self.study else None
-        design = design if isinstance(design, WagerDesign) else WagerDesign()
-        planned = {0: design.less_risky_stake / design.risky_stake, 1: 1.0}
         seen = pd.Series(np.abs(self.coded.column("amount"))).groupby(self.coded.column("choice")).median()
-        return [float(seen.get(choice, stake)) for choice, stake in planned.items()]
+        self._stakes = [float(seen.get(at, amount / max(amounts))) for at, amount in enumerate(amounts)]
 
     def _play_task(self, session: int, values: Values) -> list[dict[str, object]]:
         record = self.cohort.records.get(session)
@@ -71,7 +65,7 @@ class Replicator:
         return drawn
 
     def _stacked(self, count: int) -> pd.DataFrame:
-        kept = ["session_index", "played", "choice", "win", "restart", "cue", "good_cue", "phase", "role"]
+        kept = ["session_index", "played", "choice", "win", "restart", *self.cohort.paradigm.columns]
         trials = self.trials.filter(kept)
         if self.method == "one step":
             codes = pd.Series(self.coded.column("choice"), self.coded.rows)
@@ -92,16 +86,8 @@ class Replicator:
         with blaming(self.model):
             if self.method == "task":
                 rows = pd.DataFrame([row for each in sessions for row in self._play_task(*each)])
-                kept = rows[[name for name in ("choice", "phase", "role") if name in trials]]
+                kept = rows[[name for name in ("choice", *self.cohort.paradigm.columns) if name in trials]]
                 return trials.assign(win=rows["outcome"].astype(float), **kept)
             choices = [choice for each in sessions for choice in self._follow(*each)]
         drawn = pd.Series(choices, trials.index[trials["played"]], float).reindex(trials.index)
-        if self.method == "replay":
-            return trials.assign(choice=drawn.map(dict(enumerate(TASKS["wager"].options))))
-        if "role" in trials:
-            stretch = trials["restart"].cumsum()
-            roles = trials.groupby([stretch, "choice"])["role"].first()
-            found = roles.reindex(pd.MultiIndex.from_arrays([stretch, drawn])).to_numpy(object)
-            # A stimulus that the person never chose has no known role, but was still drawn.
-            trials["role"] = pd.Series(found).fillna("unknown").where(drawn.notna())
-        return trials.assign(choice=drawn)
+        return self.cohort.paradigm.with_choices(trials, drawn)

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from tests.analysis.loading_samples import assert_same, csv, three_choice_table, wager_table, write
-from volteface.analysis.data.loading import as_cohort, describe, load, read_table
+from volteface.analysis.data.loading import describe, read_table
+from volteface.analysis.workflows.loading import as_cohort, load
 from volteface.config.errors import InputError
 
 TABLE = three_choice_table()

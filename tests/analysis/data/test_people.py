@@ -9,7 +9,8 @@ import pytest
 
 from tests.analysis.loading_samples import assert_same, csv, three_choice_table, write
 from volteface.analysis import behaviour
-from volteface.analysis.data.loading import describe, load
+from volteface.analysis.data.loading import describe
+from volteface.analysis.workflows.loading import load
 from volteface.config import InputError, load_study
 from volteface.experiment.records import read_dataset, write_simulated_session
 

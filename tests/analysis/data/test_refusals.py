@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.analysis.loading_samples import csv, three_choice_table, wager_table, write
-from volteface.analysis.data.loading import describe, limits, load
+from volteface.analysis.data.loading import describe, limits
+from volteface.analysis.workflows.loading import load
 from volteface.config.errors import InputError
 
 FULL = three_choice_table(missed=0)

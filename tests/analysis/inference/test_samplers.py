@@ -11,8 +11,8 @@ from volteface.analysis.inference.hierarchy.density import log_densities, log_de
 from volteface.analysis.inference.scoring.bridge import bridge_sample
 from volteface.analysis.kernels.likelihood import Likelihood
 from volteface.analysis.kernels.programs import Order
-from volteface.analysis.models import choose_models
 from volteface.analysis.models.coding import code_trials
+from volteface.analysis.tasks import paradigm_of
 from volteface.analysis.workflows.fitting import estimate
 from volteface.analysis.workflows.pooling import sampling
 from volteface.analysis.workflows.pooling.evidence import add_evidence
@@ -23,7 +23,9 @@ pytestmark = pytest.mark.slow
 
 def specify(trials, model, name="multilevel"):
     cohort = load(trials)
-    likelihood = Likelihood(choose_models(cohort.task, model)[0], code_trials(cohort), name == "multilevel")
+    likelihood = Likelihood(
+        paradigm_of(cohort.task).models.choose(model)[0], code_trials(cohort), name == "multilevel"
+    )
     return Specification(name, "all", likelihood, design_of(cohort, None), {})
 
 

@@ -12,9 +12,9 @@ from volteface.analysis import InputError, load, simulate
 from volteface.analysis.kernels.calling import VALUE_LANES, evaluate_blocks, evaluate_into, side_by_side
 from volteface.analysis.kernels.likelihood import Likelihood
 from volteface.analysis.kernels.programs import Order
-from volteface.analysis.models import choose_models, families
 from volteface.analysis.models.coding import code_trials
 from volteface.analysis.models.playing import replay
+from volteface.analysis.tasks import paradigm_of
 
 REFERENCE = Path(__file__).parents[2] / "reference"
 FIXED = {"alpha0": 0.3, "beta0": 0.5, "gamma": 0.4, "kappa_a": 0.7, "kappa_b": 0.2, "kappa": 0.6}
@@ -31,7 +31,7 @@ def coded():
 
 
 def bound(task, name, data):
-    return Likelihood(choose_models(task, name)[0], data)
+    return Likelihood(paradigm_of(task).models.choose(name)[0], data)
 
 
 def random_point(model, seed):
@@ -126,20 +126,24 @@ def test_extreme_parameters_give_finite_likelihoods(coded):
 
 
 def test_only_modulating_the_rate_makes_jumps(coded):
-    jumping = [model.name for model in choose_models("wager") if Likelihood(model, coded["wager"]).jumps]
+    jumping = [
+        model.name
+        for model in paradigm_of("wager").models.choose()
+        if Likelihood(model, coded["wager"]).jumps
+    ]
     assert jumping == [str(n) for n in range(1, 28) if (n - 1) % 9 + 1 in (2, 4, 5, 6, 8, 9)]
     assert bound("wager", 26, coded["wager"]).rough.tolist() == [True, False, True, True, False]
 
 
 def test_families_are_those_of_the_reference():
     reference = json.loads((REFERENCE / "wager_group_comparison.json").read_text())["variational"]["families"]
-    for partition, members in families("wager", map(str, range(1, 28))).items():
+    for partition, members in paradigm_of("wager").models.families(map(str, range(1, 28))).items():
         assert [list(map(int, names)) for names in members.values()] == reference[partition]["members"]
-    assert families("wager", ["26", "chance"]) == {}
+    assert paradigm_of("wager").models.families(["26", "chance"]) == {}
 
 
 def test_models_are_chosen_by_number_range_and_name():
-    assert [m.name for m in choose_models("wager", "26, 10-12,Baselines,11")] == [
+    assert [m.name for m in paradigm_of("wager").models.choose("26, 10-12,Baselines,11")] == [
         "26",
         "10",
         "11",
@@ -149,7 +153,8 @@ def test_models_are_chosen_by_number_range_and_name():
     ]
     for task, choice, cause in (
         ("three-choice", 4, "no three-choice model '4'"),
-        ("wager", "ewa", "three-choice task"),
+        ("wager", "ewa", "no wager model 'ewa'"),
+        ("wager", paradigm_of("three-choice").models.one("ewa"), "three-choice task"),
     ):
         with pytest.raises(InputError, match=cause):
-            choose_models(task, choice)
+            paradigm_of(task).models.choose(choice)

@@ -8,9 +8,9 @@ import pytest
 
 from volteface.analysis import InputError, compare, fit, hierarchy, load, recover, regressors, simulate
 from volteface.analysis.kernels.likelihood import Likelihood
-from volteface.analysis.models import choose_models
 from volteface.analysis.models.coding import code_trials
 from volteface.analysis.models.playing import replay
+from volteface.analysis.tasks import paradigm_of
 
 TEMPLATE = """\
 import math
@@ -133,7 +133,10 @@ def test_a_file_of_plain_python_gets_every_analysis(trials, tmp_path):
     ],
 )
 def test_what_people_write_compiles_to_the_same_numbers(trials, tmp_path, parts, jumps):
-    model, data = choose_models("three-choice", write_model(tmp_path, **parts))[0], code_trials(load(trials))
+    model, data = (
+        paradigm_of("three-choice").models.choose(write_model(tmp_path, **parts))[0],
+        code_trials(load(trials)),
+    )
     likelihood = Likelihood(model, data, linked=False)
 
     def plain(**values):
@@ -177,7 +180,7 @@ def test_an_edited_model_is_never_served_from_a_cache(trials, tmp_path):
 
 
 def test_experience_weighted_attraction_follows_its_equations():
-    model = choose_models("three-choice", "ewa")[0]
+    model = paradigm_of("three-choice").models.choose("ewa")[0]
     table = simulate("three-choice", people=1).trials.head(3).assign(choice=list("AAB"), outcome=[1, 0, 1])
     rows = replay(
         model,

@@ -5,8 +5,8 @@ from scipy import special
 
 from volteface.analysis import InputError, load, simulate
 from volteface.analysis.kernels.likelihood import Likelihood
-from volteface.analysis.models import choose_models
 from volteface.analysis.models.coding import code_trials
+from volteface.analysis.tasks import paradigm_of
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ def test_players_follow_the_likelihood(task, model):
     """At the true parameters, scores have a mean of zero."""
     played = simulate(task, model=model, people=150, miss_rate=0.05, seed=1)
     likelihood = Likelihood(
-        choose_models(task, model)[0],
+        paradigm_of(task).models.choose(model)[0],
         code_trials(load(played.trials, options=3 - (task == "wager"))),
         linked=False,
     )

@@ -14,9 +14,10 @@ from volteface.analysis import load, report, simulate
 from volteface.analysis.common.workers import quiet
 from volteface.analysis.data.cells import Cells
 from volteface.analysis.figures.behaviour import Scatter, scatter_figure
-from volteface.analysis.models import Model, choose_models
-from volteface.analysis.reporting import wording
+from volteface.analysis.models import Model
 from volteface.analysis.reporting.page import without_folders
+from volteface.analysis.tasks import paradigm_of
+from volteface.analysis.workflows.survey import wording
 from volteface.analysis.workflows.survey.analyses import Ranking, Settings, run_analyses
 from volteface.analysis.workflows.survey.curves import learning_curves, reversals
 from volteface.analysis.workflows.survey.effect_findings import effect_findings, strict_mass
@@ -77,7 +78,7 @@ def test_a_replayed_wager_session_is_the_real_task_played_again(tmp_path):
 
 def test_a_replicate_of_the_choice_task_meets_its_odds_and_keeps_the_misses(tmp_path):
     simulate("three-choice", tmp_path, people=1, miss_rate=0.1)
-    cohort, (chance,) = load(tmp_path), choose_models("three-choice", "chance")
+    cohort, (chance,) = load(tmp_path), paradigm_of("three-choice").models.choose("chance")
     again = Replicator(cohort, chance, None, 0).replicate(np.empty((100, 1, 0)))
     assert again["choice"].notna().tolist() == cohort.trials["played"].tolist() * 100
     wins = again.groupby(["phase", "role"])["win"].mean()

@@ -7,11 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.keys import ABSENT
-from ..common.wording import listing, sentence
-from ..figures.labels import measure_label
-from ..workflows.pooling.contrasts import EVERY
-from ..workflows.survey.analyses import Analyses
+from ...common.keys import ABSENT
+from ...common.wording import listing, sentence
+from ..pooling.contrasts import EVERY
+from .analyses import Analyses
 
 NOTHING = "–"
 
@@ -83,15 +82,15 @@ def effect_size(row: Any) -> str:
 
 
 def measure_of(done: Analyses, row: Any) -> str:
-    return sentence(measure_label(row.measure)) if row.analysis == "behaviour" else done.title(row.measure)
+    return sentence(done.measure(row.measure)) if row.analysis == "behaviour" else done.title(row.measure)
 
 
 def among(row: Any) -> str:
     return "" if row.among == "all" else f" in {row.among}"
 
 
-def effect_of(row: Any) -> str:
-    effect = measure_label(row.effect) if row.test == "linear regression" else row.effect
+def effect_of(done: Analyses, row: Any) -> str:
+    effect = done.measure(row.effect) if row.test == "linear regression" else row.effect
     return effect + (f" ({row.level} − {row.reference})" if pd.notna(row.level) else "")
 
 

@@ -1,38 +1,43 @@
 """`load`: every step from the user's input to a checked cohort."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ....config.errors import InputError
-from ....config.names import is_set_aside
-from ...common.keys import ABSENT, SESSION_KEYS
-from ...common.wording import counted, listing
-from ..cohort import Cohort
-from ..levels import natural_order
-from . import limits
-from .choices import find_task, read_choices
-from .columns import TASKS, Layout, one_of
-from .datasets import check_designs
-from .inputs import Found, Inputs, gather
-from .people import Exclude, SideTable, excluded, exclusion_files, read_key, read_participants, settle_groups
-from .rows import Rows
-from .sessions import check_names, find_sessions, first_rows, put_in_order, refuse_fragments, session_name
-from .trials import build_trials
-
-
-@dataclass(frozen=True)
-class LoadedCohort(Cohort):
-    files: tuple[Path, ...] = ()
-
-
-def input_files(cohort: Cohort) -> tuple[Path, ...]:
-    """The tables that a cohort was read from, for a `Result`'s `inputs`."""
-    return cohort.files if isinstance(cohort, LoadedCohort) else ()
+from ...config.errors import InputError
+from ...config.names import is_set_aside
+from ..common.keys import ABSENT, SESSION_KEYS
+from ..common.wording import counted, listing
+from ..data.cohort import Cohort
+from ..data.levels import natural_order
+from ..data.loading import limits
+from ..data.loading.choices import read_choices
+from ..data.loading.columns import Layout, one_of
+from ..data.loading.datasets import check_designs
+from ..data.loading.inputs import Found, Inputs, gather
+from ..data.loading.people import (
+    Exclude,
+    SideTable,
+    excluded,
+    exclusion_files,
+    read_key,
+    read_participants,
+    settle_groups,
+)
+from ..data.loading.rows import Rows
+from ..data.loading.sessions import (
+    check_names,
+    find_sessions,
+    first_rows,
+    put_in_order,
+    refuse_fragments,
+    session_name,
+)
+from ..data.loading.trials import build_trials
+from ..tasks import PARADIGMS, Paradigm, paradigm_of
 
 
 def _reasons_to_leave_out(
@@ -81,6 +86,20 @@ def _participants(
     return read_participants(tables, ids, required, layout.named.get("participant"))
 
 
+def _recognise(rows: Rows, task: str | None) -> Paradigm:
+    records = (rows.sources[number].record for number in np.unique(rows.source))
+    recorded = sorted({record.task for record in records if record})
+    if len(recorded) > 1:
+        which = "both" if len(recorded) == 2 else "several"
+        raise InputError(
+            f"The input holds {which} tasks. Choose one with --task {' or --task '.join(recorded)}."
+        )
+    if named := task or next(iter(recorded), None):
+        return paradigm_of(named)
+    usual, *others = PARADIGMS.values()
+    return next((each for each in others if each.recognises(rows)), usual)
+
+
 def load(
     inputs: Inputs,
     *,
@@ -99,11 +118,11 @@ def load(
 ) -> Cohort:
     """Read datasets, plain tables, folders of them or a data frame. docs/tables.md describes each option."""
     reading = {name: value for name, value in locals().items() if name != "inputs" and value is not False}
-    task = one_of(task, TASKS, "--task")
+    task = one_of(task, list(PARADIGMS), "--task")
     origin = one_of(origin, ["people", "autopilot", "simulated"], "--origin")
     if options is not None and not 2 <= options <= limits.OPTIONS:
         raise InputError(f"--options is {options}, but must be from 2 to {limits.OPTIONS}.")
-    layout = Layout(columns, miss)
+    layout = Layout(columns, miss, (name for each in PARADIGMS.values() for name in each.columns))
     side_tables = [Path(table) for table in (participants, key) if isinstance(table, str | Path)]
     found = gather(inputs, layout, task, side_tables + exclusion_files(exclude))
     notes = [*found.notes, *dict.fromkeys(note for source in found.sources for note in source.notes)]
@@ -136,24 +155,23 @@ def load(
         rows, index = rows.take(index >= 0), index[index >= 0]
 
     _refuse_mixed_origins(sessions)
-    task_name = find_task(rows, task)
-    if task_name == "wager" and options not in (None, 2):
-        raise InputError(f"--options is {options}, but the wager task has two.")
+    paradigm = _recognise(rows, task)
     owners = [rows.sources[number].record for number in rows.source[first_rows(index)]]
     notes += check_designs(list(filter(None, owners)), pool_designs)
     check_names(sessions)
     refuse_fragments(rows, index, sessions)
     people = _participants(sessions, participants, found, layout)
     settle_groups(sessions, people)
-    rows, index = put_in_order(rows, index, sessions, notes)
-    trials, n_options = build_trials(rows, index, sessions, task_name, options, win, notes)
+    phases = [phase for each in PARADIGMS.values() for phase in each.phases]
+    rows, index = put_in_order(rows, index, sessions, phases, notes)
+    trials, n_options = build_trials(rows, index, sessions, paradigm, options, win, notes)
 
     notes += [
         f"Incomplete, after {counted(session['n_trials'], 'trial')}: {session_name(session)}."
         for _, session in sessions[~sessions["complete"]].iterrows()
     ]
-    return LoadedCohort(
-        task=task_name,
+    return Cohort(
+        paradigm=paradigm,
         trials=trials,
         sessions=sessions[[*SESSION_KEYS, "n_trials", "n_missed", "complete", "source", "origin"]],
         participants=people,

@@ -1,0 +1,74 @@
+"""What all tasks share in which one of several like options is chosen, and wins or loses."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.loading.choices import count_options
+from ..data.loading.rows import Rows
+from ..data.played import Played, stays
+from ..statistics.findings import Findings
+from ..statistics.group_tests import add_anova, add_measure
+from ..statistics.layout import Design
+from .paradigm import PER_TRIAL, Paradigm
+
+if TYPE_CHECKING:
+    from ..figures.panels import Panel, Sample
+
+STAYS = ("win_stay", "lose_stay")
+
+
+class Choosing(Paradigm):
+    title = "Reversal learning: a choice task"
+    labels = {
+        "win_stay": "staying after a win",
+        "lose_stay": "staying after a loss",
+        "stay": "staying",
+        "win": "winning",
+    }
+    reported: tuple[str, ...] = STAYS
+    headline: tuple[str, ...] = STAYS
+
+    def count_options(self, rows: Rows, index: np.ndarray, win: np.ndarray, given: int | None) -> int:
+        return count_options(rows, index, win, given)
+
+    def read_columns(
+        self, rows: Rows, index: np.ndarray, outcomes: np.ndarray, notes: list[str]
+    ) -> dict[str, Any]:
+        if len(np.unique(np.abs(outcomes[rows.played & (outcomes != 0)]))) > 1:
+            notes.append("Outcomes count as wins or losses by their sign. Their sizes are not used.")
+        return {}
+
+    def measures(self, played: Played, perseveration: str) -> dict[str, np.ndarray]:
+        stay = played.next_is_same("choice")
+        return {
+            "win_stay": played.rate(stay, played.has_next & played.win),
+            "lose_stay": played.rate(stay, played.has_next & ~played.win),
+        }
+
+    def add_tests(self, findings: Findings, design: Design) -> list[str]:
+        columns = design.table.columns
+        if set(STAYS) <= set(columns):
+            add_anova(findings, design, "stay", list(STAYS), {"valence": 2})
+        counts = [name + suffix for name in self.counts for suffix in ("", PER_TRIAL)]
+        singles = [name for name in (*counts, *STAYS) if name in columns]
+        for measure in singles:
+            add_measure(findings, design, measure)
+        return singles
+
+    def curves(self, trials: pd.DataFrame) -> dict[str, pd.Series]:
+        return {"win": trials["win"], "stay": stays(trials)}
+
+    def curve_caption(self, curves: set[str], n_options: int) -> tuple[float | None, str]:
+        return None, " The input does not say which option was best, so wins and repeated choices stand in."
+
+    def checked(self, measures: pd.DataFrame, one_step: bool) -> list[str]:
+        return list(STAYS)
+
+    def panels(self, sample: Sample) -> Iterator[Panel]:
+        if titles := sample.titles(STAYS):
+            yield sample.against_chance(
+                "staying", "Staying after wins and losses", sample.measures, titles, "Probability"
+            )
