@@ -93,6 +93,8 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_finished_fits(data, tmp_
         stdout=subprocess.DEVNULL,
         stderr=theirs,
         env=os.environ | {"TERM": "xterm"},
+        # Tests that were started in the background would pass on their deafness to Ctrl+C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while b"published model 2" not in shown and process.poll() is None:
             time.sleep(0.05)

@@ -73,9 +73,7 @@ def test_running_again_deletes_only_its_own_stale_files(data, tmp_path, caplog):
     (out / "trialwise.tsv").write_text("origin\tmy sums\n")
     result = regressors(data, out, model=19, parameters="own")
     assert first - {path.name for path in folder.iterdir()}, "model 26's own variables are gone"
-    assert (folder / "motion.txt").read_text() == "mine" and "motion.txt" in result.notes[-2] + result.notes[
-        -1
-    ]
+    assert (folder / "motion.txt").read_text() == "mine" and "motion.txt" in " ".join(result.notes)
     kept = {path.read_text(): path for path in (out / "kept").rglob("*.kept")}
     assert kept.keys() == {"edited", "origin\tmy sums\n"}
     assert all(str(path) in caplog.text for path in kept.values())

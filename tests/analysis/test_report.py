@@ -14,6 +14,7 @@ import typer
 from selenium import webdriver
 from typer.testing import CliRunner
 
+from tests.experiment.helpers import crash
 from volteface.analysis import InputError, demo, report, simulate
 from volteface.analysis.cli import publishing
 from volteface.analysis.pooling import sampling
@@ -215,7 +216,7 @@ def test_one_scanner_session_cut_short(browser, tmp_path):
     (journal,) = data.rglob("*.jsonl")
     lines = journal.read_bytes().splitlines(keepends=True)
     last = [at for at, line in enumerate(lines) if json.loads(line)["type"] == "trial"][29]
-    journal.write_bytes(b"".join(lines[: last + 1]))
+    crash(data, journal, b"".join(lines[: last + 1]))
 
     result = report(data, tmp_path / "out")
     assert result.hierarchy is result.comparison is None

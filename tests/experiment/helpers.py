@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -182,3 +183,11 @@ def files(folder):
     return {
         path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"
     }
+
+
+def crash(data, path, content):
+    """Leave the folder as a crash would have: this much of the journal, and nothing made from it."""
+    for made in (*data.glob("sub-*"), data / "sourcedata" / "receipts", path.parent):
+        shutil.rmtree(made, ignore_errors=True)
+    path.parent.mkdir()
+    path.write_bytes(content)

@@ -15,7 +15,7 @@ from volteface.experiment.management.settling import Outcome
 from volteface.experiment.management.status import status_lines
 from volteface.experiment.records import is_dataset, read_dataset, write_simulated_session
 
-from .helpers import Bench, autopilot, bids_errors, command, examples, run_script, short_study, table
+from .helpers import Bench, autopilot, bids_errors, command, crash, examples, run_script, short_study, table
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 FORMAT_1_STUDY = Path(__file__).with_name("format_1_study")
@@ -27,14 +27,6 @@ def essence(record):
         {k: v for k, v in row.items() if k not in ("run", "after_gap", "response_time")}
         for row in record.trials
     ]
-
-
-def crash(data, path, content):
-    """Leave the folder as a crash would have: this much of the journal, and nothing made from it."""
-    for made in (*data.glob("sub-*"), data / "sourcedata" / "receipts", path.parent):
-        shutil.rmtree(made, ignore_errors=True)
-    path.parent.mkdir()
-    path.write_bytes(content)
 
 
 def cut_and_resume(data, study, site, lines, torn, policy):
