@@ -57,7 +57,9 @@ def hierarchy(
     hierarchy: Annotated[
         str | None, typer.Option(help="published or multilevel. By default, all that apply.")
     ] = None,
-    phase: Annotated[str | None, typer.Option(help="all, acquisition or reversal. By default, each.")] = None,
+    phase: Annotated[
+        str | None, typer.Option(help="all, or one of the task's phases. By default, each.")
+    ] = None,
     reference: Reference = None,
     prior: Priors = None,
     evidence: Annotated[bool, typer.Option(help="Score the models by marginal likelihood and LOO.")] = True,

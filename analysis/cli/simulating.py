@@ -95,7 +95,7 @@ def recover(
 def power(
     study: Study,
     effect: Annotated[
-        list[str], typer.Option(metavar="NAME=DIFFERENCE", help="The effect to find, as in beta0=0.2.")
+        list[str], typer.Option(metavar="NAME=DIFFERENCE", help="The effect to find, as in alpha=0.2.")
     ],
     out: Out = Path("results"),
     model: OneModel = None,

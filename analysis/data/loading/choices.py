@@ -62,8 +62,13 @@ def _refuse_marks_of_a_miss(rows: Rows, win: np.ndarray, most: int) -> None:
             _refuse_label(rows, int((choices.codes == label).argmax()), "looks like a miss", most)
 
 
-def count_options(rows: Rows, index: np.ndarray, win: np.ndarray, options: int | None) -> int:
-    """The number of options: as recorded, as given, or the most distinct choices in one session."""
+def count_options(
+    rows: Rows, index: np.ndarray, win: np.ndarray, options: int | None, vouching: str = ""
+) -> int:
+    """The number of options: as recorded, as given, or the most distinct choices in one session.
+
+    A choice for which the column `vouching` is filled in is an option, however rare.
+    """
     records = [rows.sources[number].record for number in np.unique(rows.source)]
     recorded = {record.n_options for record in records if record}
     if len(recorded | ({options} if options else set())) > 1:
@@ -90,9 +95,9 @@ def count_options(rows: Rows, index: np.ndarray, win: np.ndarray, options: int |
         if most < 2:
             raise InputError(f"{rows.sources[0].name}: no session has two different choices. Give --options.")
         _refuse_marks_of_a_miss(rows, win, most)
-        has_roles = "role" in rows.columns and pd.notna(rows.columns["role"][row[rarest]]).all()
+        vouched = vouching in rows.columns and pd.notna(rows.columns[vouching][row[rarest]]).all()
         n_rarest = int(picks[rarest].sum())
-        if most > 2 and n_rarest <= max(2, 0.01 * len(played)) and not has_roles:
+        if most > 2 and n_rarest <= max(2, 0.01 * len(played)) and not vouched:
             cause = f"looks stray: more than {most - 1} options show on only {counted(n_rarest, 'trial')}"
             _refuse_label(rows, row[rarest][0], cause, most)
     # A slip can also hide in a session that left one real option untried.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.cohort import Cohort
+from ...data.loading.choices import count_options
 from ...data.loading.rows import Rows
 from ...data.played import Played, equal
 from ...models.catalogue import Catalogue
@@ -86,6 +87,9 @@ class ThreeChoice(Choosing):
     reported = (*COUNTS, *(name + PER_TRIAL for name in COUNTS), *STAYS)
     headline = (*COUNTS, *STAYS)
     relation = _PERSEVERATION
+
+    def count_options(self, rows: Rows, index: np.ndarray, win: np.ndarray, given: int | None) -> int:
+        return count_options(rows, index, win, given, vouching="role")
 
     def read_columns(
         self, rows: Rows, index: np.ndarray, outcomes: np.ndarray, notes: list[str]

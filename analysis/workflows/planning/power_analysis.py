@@ -156,7 +156,7 @@ def power(
         name: number(size, f"--effect {name}") for name, size in assignments(effect, "--effect").items()
     }
     if not effects or "" in effects:
-        raise InputError("--effect takes a parameter and a difference, as in beta0=0.2.")
+        raise InputError("--effect takes a parameter and a difference, as in alpha=0.2.")
     require_known(effects, player.parameters, "--effect")
     if not 1 <= studies <= MOST_STUDIES:
         raise InputError(f"--studies is {studies}, but must be from 1 to {MOST_STUDIES:,}.")

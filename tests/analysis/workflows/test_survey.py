@@ -158,8 +158,8 @@ def test_each_reservation_alone_takes_away_a_firm_finding(clear_effect):
 
 
 def test_the_papers_model_is_reported_only_from_among_a_tie():
-    assert Ranking("random effects", {"27": 0.7, "26": 0.3}).choice("wager") == "26"
-    assert Ranking("random effects", {"27": 0.7, "23": 0.3}).choice("wager") == "27"
+    assert Ranking("random effects", {"27": 0.7, "26": 0.3}).choice("26") == "26"
+    assert Ranking("random effects", {"27": 0.7, "23": 0.3}).choice("26") == "27"
 
 
 def test_more_contrasts_need_a_wider_interval():
