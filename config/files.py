@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from .errors import InputError
+from .tasks import registry
 
 PRESETS = Path(__file__).parent / "presets"
 MAX_FILE_BYTES = 1_000_000
@@ -79,7 +80,10 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     if not text.strip():
         raise InputError(f"{path}: the file is empty.")
     try:
@@ -121,15 +125,19 @@ def _describe(fault: Mapping[str, Any]) -> str:
     return f"{place}: {cause}" if place else cause
 
 
+def _presets(kind: str) -> dict[str, Path]:
+    folders = [task.folder for task in registry().values()] if kind == "studies" else [PRESETS]
+    return {path.stem: path for folder in folders for path in (folder / kind).glob("*.toml")}
+
+
 def preset_names(kind: str) -> list[str]:
-    return sorted(path.stem for path in (PRESETS / kind).glob("*.toml"))
+    return sorted(_presets(kind))
 
 
 def locate(kind: str, source: str | Path, folder: Path = Path()) -> Path:
     """The file that a preset's name or a path stands for."""
-    name = _folded(str(source))
-    if name in preset_names(kind):
-        return PRESETS / kind / f"{name}.toml"
+    if preset := _presets(kind).get(_folded(str(source))):
+        return preset
     path = folder / Path(source).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: no such file. The preset {kind} are {', '.join(preset_names(kind))}.")

@@ -3,21 +3,17 @@
 import re
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from .designs import ThreeChoiceDesign, ThreeChoiceTiming, WagerDesign, WagerTiming
+from .designs import Design, Timing
+from .errors import InputError
 from .files import Folded, Number, Settings, Whole, locate, read_toml, validate
+from .tasks import settings_of
 
-TaskName = Literal["three-choice", "wager"]
 Count = Annotated[Whole, Field(ge=0, le=10_000)]
 Money = Annotated[Number, Field(ge=0, le=1_000_000)]
-
-_TASK_SECTIONS: dict[str, dict[str, type[Settings]]] = {
-    "three-choice": {"design": ThreeChoiceDesign, "timing": ThreeChoiceTiming},
-    "wager": {"design": WagerDesign, "timing": WagerTiming},
-}
 
 
 def check_name(name: str) -> str:
@@ -90,11 +86,18 @@ class Allocation(Settings):
         return self
 
 
+def _known_task(name: str) -> str:
+    try:
+        return settings_of(name).name
+    except InputError as error:
+        raise ValueError(error) from None
+
+
 class Study(Settings):
-    task: Annotated[TaskName, Folded]
+    task: Annotated[str, Folded, AfterValidator(_known_task)]
     texts: str = "en"
-    design: ThreeChoiceDesign | WagerDesign = Field(default_factory=dict, validate_default=True)
-    timing: ThreeChoiceTiming | WagerTiming = Field(default_factory=dict, validate_default=True)
+    design: SerializeAsAny[Design] = Field(default_factory=dict, validate_default=True)
+    timing: SerializeAsAny[Timing] = Field(default_factory=dict, validate_default=True)
     runs: Runs = Runs()
     stimuli: Stimuli = Stimuli()
     intro: Intro = Intro()
@@ -103,19 +106,18 @@ class Study(Settings):
 
     @field_validator("design", "timing", mode="wrap")
     @classmethod
-    def _section_of_task(cls, given: Any, _union: Any, info: ValidationInfo) -> Any:
+    def _section_of_task(cls, given: Any, _as_base: Any, info: ValidationInfo) -> Any:
         if "task" not in info.data:
             return given
-        return _TASK_SECTIONS[info.data["task"]][str(info.field_name)].model_validate(given)
+        return getattr(settings_of(info.data["task"]), str(info.field_name)).model_validate(given)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.runs.count > self.n_trials:
             raise ValueError(f"runs.count ({self.runs.count}) is more than the {self.n_trials} trials")
-        for name in ("risky_stake", "less_risky_stake"):
-            stake = getattr(self.design, name, 0)
-            if round(stake, self.payment.decimals) != stake:
-                raise ValueError(f"design.{name} ({stake:g}) has more decimals than payment.decimals shows")
+        for name, amount in self.design.amounts.items():
+            if round(amount, self.payment.decimals) != amount:
+                raise ValueError(f"design.{name} ({amount:g}) has more decimals than payment.decimals shows")
         return self
 
     @property

@@ -1,19 +1,21 @@
 """Everything that a participant reads, in a file that a lab can edit or translate."""
 
 import re
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, create_model
 
 from .errors import InputError
-from .files import Settings, locate, read_toml, validate
+from .files import PRESETS, Settings, locate, parse_toml, read_text, validate
 from .study import Payment, Study
+from .tasks import TaskSettings, registry, section_name, settings_of
 
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
-def _allowing(*names: str) -> AfterValidator:
+def allowing(*names: str) -> AfterValidator:
     def check(text: str) -> str:
         for found in _PLACEHOLDER.findall(text):
             if found not in names:
@@ -25,18 +27,17 @@ def _allowing(*names: str) -> AfterValidator:
 
 
 Passage = Annotated[str, Field(min_length=1, max_length=800)]
-Plain = Annotated[Passage, _allowing()]
-WithStakes = Annotated[Passage, _allowing("risky_stake", "less_risky_stake")]
+Plain = Annotated[Passage, allowing()]
 
 
 def fill(text: str, **values: str) -> str:
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
 
 
-class Question(Settings):
-    question: WithStakes
-    right: WithStakes
-    wrong: WithStakes
+class Question[Text: str](Settings):
+    question: Text
+    right: Text
+    wrong: Text
 
 
 class General(Settings):
@@ -50,36 +51,31 @@ class General(Settings):
     paused: Plain
     too_slow: Plain
     closing: Plain
-    stop_question: Annotated[Passage, _allowing("confirm", "stop")]
-    money: Annotated[Passage, _allowing("currency", "amount")]
+    stop_question: Annotated[Passage, allowing("confirm", "stop")]
+    money: Annotated[Passage, allowing("currency", "amount")]
     decimal_mark: Annotated[str, Field(min_length=1, max_length=1)]
 
 
-class TaskTexts(Settings):
-    choices: WithStakes
-    outcomes: WithStakes
-    goal: WithStakes
-    questions: Annotated[tuple[Question, ...], Field(min_length=1, max_length=10)]
+class TaskTexts[Text: str](Settings):
+    """`Text` says which placeholders the task fills."""
 
-
-class WagerTexts(TaskTexts):
-    cues: WithStakes
-    prompt: Plain
-    risky: Plain
-    less_risky: Plain
+    choices: Text
+    outcomes: Text
+    goal: Text
+    questions: Annotated[tuple[Question[Text], ...], Field(min_length=1, max_length=10)]
 
 
 class Texts(Settings):
+    """As it is read, it also has a section for each task."""
+
     language: Plain
     machine_translation: bool = False
     right_to_left: bool = False
     font: str | None = None
     general: General
-    three_choice: TaskTexts | None = None
-    wager: WagerTexts | None = None
 
     def of_task(self, task: str) -> TaskTexts:
-        return getattr(self, task.replace("-", "_"))
+        return getattr(self, section_name(task))
 
     def money(self, amount: float, payment: Payment) -> str:
         """An amount's size, with its currency and no sign."""
@@ -87,9 +83,28 @@ class Texts(Settings):
         return fill(self.general.money, currency=payment.currency, amount=number)
 
 
+@cache
+def _with_sections(*tasks: TaskSettings) -> type[Texts]:
+    sections: dict[str, Any] = {section_name(task.name): (task.texts | None, None) for task in tasks}
+    return create_model("Texts", __base__=Texts, **sections)
+
+
+def read_texts_file(path: Path) -> str:
+    """A lab's own file as it is, or one of ours followed by each task's section in that language."""
+    sections = [task.folder / "texts" / path.name for task in registry().values()]
+    parts = filter(Path.exists, sections) if path.parent == PRESETS / "texts" else ()
+    return "\n".join(map(read_text, (path, *parts)))
+
+
 def load_texts(study: Study, folder: Path) -> Texts:
     path = locate("texts", study.texts, folder)
-    texts = validate(Texts, read_toml(path), path)
+    texts = validate(_with_sections(*registry().values()), parse_toml(read_texts_file(path), path), path)
     if texts.of_task(study.task) is None:
-        raise InputError(f"{path}: the section [{study.task.replace('-', '_')}] is missing.")
+        raise InputError(f"{path}: the section [{section_name(study.task)}] is missing.")
     return texts
+
+
+def recorded_texts(recorded: dict[str, Any], task: str, source: Path) -> Texts:
+    """A session's texts from its journal, whichever other tasks were known when it began."""
+    model = _with_sections(settings_of(task))
+    return validate(model, {key: recorded[key] for key in model.model_fields if key in recorded}, source)

@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ..config.output import print_any_character
+from ..config.tasks import BUILT_IN, DEFAULT_TASK
 
 if TYPE_CHECKING:
     from ..config.site import Site
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-StudyName = Annotated[str, Argument(metavar="STUDY", help="three-choice, wager, or a study file.")]
+StudyName = Annotated[str, Argument(metavar="STUDY", help=f"{', '.join(BUILT_IN)}, or a study file.")]
 Data = Annotated[Path, Option(help="The data folder, a BIDS dataset.")]
 Participant = Annotated[str, Option(help="Letters and digits.")]
 WhichSession = Annotated[str | None, Option(help="Needed where several sessions fit.")]
-WhichTask = Annotated[str | None, Option(help="Needed where both tasks fit.")]
+WhichTask = Annotated[str | None, Option(help="Needed where several tasks fit.")]
 _SITE_HELP = "keyboard, forp, forp-letters, forp-bitmask, syncbox, cedrus, lumina, or a site file."
 SiteName = Annotated[str, Option(help=_SITE_HELP)]
 Port = Annotated[str | None, Option(help="The response box's serial port, such as COM3 or /dev/ttyUSB0.")]
@@ -226,7 +227,7 @@ def close(
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="The new study folder.")],
-    task: Annotated[str, Option(help="three-choice or wager.")] = "three-choice",
+    task: Annotated[str, Option(help=f"{' or '.join(BUILT_IN)}.")] = DEFAULT_TASK,
     site: SiteName = "keyboard",
     language: Annotated[str, Option(help="en, or de (a machine translation).")] = "en",
     groups: Annotated[str, Option(help="Such as patients,controls.")] = "",

@@ -53,7 +53,7 @@ class Intro:
                 raise _Overridden
 
     def _practise(self) -> None:
-        task = self._task.practice(self._task.study, self._task.seed)
+        task = self._task.practice()
         self._pages(self._presenter.page("practice", self._presenter.texts.general.practice))
         player = TrialPlayer(self._stage, task, self._presenter.for_practice(task))
         player.due = self._stage.now() + START_DELAY
@@ -67,9 +67,7 @@ class Intro:
 
     def _passes_check(self, attempt: int) -> bool:
         presenter, draws = self._presenter, stream(self._task.seed, "check", attempt)
-        sides = {presenter.sides[0]: 0, presenter.sides[1]: 1, CLICK_LEFT: 0, CLICK_RIGHT: 1}
-        if self._task.study.task == "three-choice" and presenter.site.buttons.layout == "row":
-            sides |= {button: index // 2 for index, button in enumerate(presenter.site.buttons.quartet)}
+        sides = presenter.answer_sides() | {CLICK_LEFT: 0, CLICK_RIGHT: 1}
         self._pages(presenter.page("check", presenter.texts.general.check), overridable=True)
         # The right answers alternate sides, so that pressing one button throughout cannot pass.
         questions = presenter.texts.of_task(self._task.study.task).questions

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..config import InputError
 from ..config.files import validate
 from ..config.site import Site
-from ..config.texts import Texts
+from ..config.texts import recorded_texts
 from ..config.writing import keep, write_whole
 from .management.copying import copy_dataset, restoring, second_copy
 from .management.enrolment import Request, enrol
@@ -125,7 +125,7 @@ def resume_session(data_dir: Path, record: SessionRecord, options: Options, moni
             settle(data_dir, outcome, lambda each: each.uid == uid)
         # Read again under the lock: another instance may have played on until now.
         record = interrupted_session(data_dir, Which(record.participant, record.session, record.task))
-        texts = validate(Texts, record.header.get("texts", {}), record.path)
+        texts = recorded_texts(record.header.get("texts", {}), record.task, record.path)
         presenter = presenter_for(record.study, texts, record.header, options.site)
         sitting = Sitting(data_dir, replayed(record), presenter, options)
         intro_given = bool(record.trials) or any(check["result"] != "failed" for check in record.checks)

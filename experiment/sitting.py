@@ -15,7 +15,7 @@ from ..config.texts import Texts
 from ..stimuli.catalogue import IMAGES
 from .display.screens import find_screen
 from .ports import Monitor
-from .presentation import PRESENTERS, Presenter
+from .presentation import Presenter
 from .records import SessionRecord
 from .records.entries import Entry
 from .records.journal import DiskError, Journal, now_text, software_versions
@@ -24,7 +24,7 @@ from .rig import Rig, fitted_scale, real_rig, virtual_rig
 from .runner import Runner
 from .stage import Stage, Stopped
 from .sync import plan_scan
-from .tasks import Task, create_task
+from .tasks import Task, create_task, description_of
 
 FINISHED = "finished"
 
@@ -51,7 +51,9 @@ def replayed(record: SessionRecord) -> Task:
 
 
 def presenter_for(study: Study, texts: Texts, header: Entry, site: Site) -> Presenter:
-    return PRESENTERS[study.task](study, site, texts, header["pictures"], header["risky_button"])
+    return description_of(study.task).presenter(
+        study, site, texts, header["pictures"], header["risky_button"]
+    )
 
 
 class Sitting:

@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from ..config import InputError, Study
 
 IMAGES = Path(__file__).parent / "images"
-PRACTICE = ("practice1", "practice2", "practice3")
 MAX_IMAGES = 200
 MAX_IMAGE_BYTES = 20_000_000
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff")
@@ -71,9 +70,9 @@ def _own(source: Path, character: str | None = None) -> Picture:
     return Picture(f"own{digest.hexdigest()[:12]}", source, character)
 
 
-def stimulus_pool(study: Study, folder: Path, needed: int) -> list[Picture]:
-    """Every stimulus of a study, in order. `folder` holds the study file."""
-    settings = study.stimuli
+def stimulus_pool(study: Study, folder: Path, ours: str) -> list[Picture]:
+    """Every stimulus of a study, in order. `folder` holds the study file; `ours` matches our own images."""
+    settings, needed = study.stimuli, len(study.design.stimulus_names)
     if settings.images:
         place = folder / Path(settings.images).expanduser()
         files = sorted(p for p in place.glob("[!.]*") if p.suffix.lower() in _SUFFIXES)
@@ -89,8 +88,7 @@ def stimulus_pool(study: Study, folder: Path, needed: int) -> list[Picture]:
             raise InputError(f"stimuli.characters needs {needed} to {MAX_IMAGES} characters.")
         pool = [_own(place, character) for character in characters]
     else:
-        pattern = {"three-choice": "pattern*.png", "wager": "glyph*.png"}[study.task]
-        return [Picture(path.stem) for path in sorted(IMAGES.glob(pattern))]
+        return [Picture(path.stem) for path in sorted(IMAGES.glob(ours))]
     if len({picture.name for picture in pool}) < len(pool):
         raise InputError(f"{place}: two of the stimuli are the same picture.")
     return pool

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from ...config import Study
-from ...config.designs import WagerDesign
+from ...config.tasks.wager import WagerDesign
 from ..common.keys import ABSENT
 from ..common.wording import counted
 from ..workflows.pooling.sampling import (

@@ -20,10 +20,9 @@ def learner(task: Task) -> str | None:
     values = dict.fromkeys(task.stimuli, 0.0)
     for row in task.history[-_MEMORY:]:
         if row["choice"] is not None:
-            seen = row.get("cue") or row["choice"]
+            seen = task.credited(row)
             values[seen] += _LEARNING_RATE * ((1 if row["outcome"] > 0 else -1) - values[seen])
-    if cue := getattr(task.trial, "cue", None):
-        values = {"less_risky": 0.0, "risky": values[cue]}
+    values = task.option_values(values)
     draws = stream(task.seed, "autopilot", task.trial.number)
     # The largest value after Gumbel noise is a softmax choice.
     return max(
@@ -47,9 +46,8 @@ class Autopilot:
     def choose(self, task: Task, buttons: Mapping[str, str], seconds: float) -> None:
         if (choice := self._policy(task)) is not None:
             pace = stream(task.seed, "pace", task.trial.number).random()
-            self.schedule(
-                min(seconds, task.study.timing.outcome, 1.5) * (0.2 + 0.4 * pace), "press", buttons[choice]
-            )
+            outcome = task.timeline(task.trial.number, scanner=False).outcome_seconds
+            self.schedule(min(seconds, outcome, 1.5) * (0.2 + 0.4 * pace), "press", buttons[choice])
 
     def act(self, kind: EventKind, name: str) -> None:
         self.schedule(_READING_SECONDS, kind, name)

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from ...config import InputError
 from ...config.site import Screen
+from ...config.tasks import DEFAULT_TASK
 from ..presentation.scene import STIMULUS_SIZE
 from ..records.journal import software_versions
 
 _NO_DISPLAY = (
     "There is no display to open a window on. To try a session without one, give `start` the options "
     "`--autopilot --no-window`, as in:\n"
-    "  start wager --participant 001 --data rehearsal --autopilot --no-window"
+    f"  start {DEFAULT_TASK} --participant 001 --data rehearsal --autopilot --no-window"
 )
 _LINUX_PACKAGES = "libgl1 libglu1-mesa libegl1 libfontconfig1 libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0"
 _OLDEST_PSYCHOPY = "2026.2"

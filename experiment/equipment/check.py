@@ -9,13 +9,14 @@ import tomlkit
 from ...config import InputError, load_study
 from ...config.files import locate, read_text, validate
 from ...config.site import MarkerCodes, Site
+from ...config.tasks import DEFAULT_TASK
 from ...config.texts import load_texts
 from ..display.refresh import measure_refresh
 from ..ports import Event, Monitor
-from ..presentation.scene import Scene, Text
-from ..presentation.three_choice import LOCATIONS
+from ..presentation.scene import LOCATIONS, Scene, Text
 from ..records.tables import write_whole
 from ..rig import Rig, real_rig
+from ..tasks import TASKS
 from .findings import Finding, check_disk, judge_priority, judge_pulses, judge_screen
 
 _FLIPS = 180
@@ -46,7 +47,7 @@ def check_equipment(
         report(check_disk("Copy", Path(site.copy_to)))
     with ExitStack() as stack:
         try:
-            texts = load_texts(load_study("wager"), Path())
+            texts = load_texts(load_study(DEFAULT_TASK), Path())
             rig = real_rig(stack, site, texts, [], monitor, every_code=learn is not None)
         except InputError as error:
             report(
@@ -100,10 +101,12 @@ class _Bench:
         self._report(judge_screen(measure_refresh(self._ports.display.flip, _FLIPS)))
 
     def buttons(self, *, learning: bool) -> list[str] | None:
-        """The codes of the two wager buttons and the four others, if all came."""
+        """The codes of the site's two buttons and its four, if all came."""
         buttons = self._site.buttons
-        places = [f"wager's {side}" for side in ("left", "right")]
-        places += [f"three-choice task's {place.replace('_', ' ')}" for place in LOCATIONS[buttons.layout]]
+        # Each set is named after the first task that uses it.
+        titles = {task.buttons: task.title for task in reversed(TASKS.values())}
+        places = [f"{titles['two']}'s {side}" for side in ("left", "right")]
+        places += [f"{titles['four']}'s {place.replace('_', ' ')}" for place in LOCATIONS[buttons.layout]]
         pressed = []
         for place, code in zip(places, buttons.pair + buttons.quartet, strict=True):
             self._ports.poll()

@@ -10,6 +10,7 @@ from platformdirs import user_config_path
 
 from ...config import InputError, load_study
 from ...config.site import Site, load_site
+from ...config.tasks import DEFAULT_TASK
 from ...config.writing import write_whole
 from ..devices.serial_line import ports_present
 from ..devices.wiring import serial_links
@@ -27,7 +28,7 @@ _REMEMBERED = ("study", "site", "data", "port", "tr")
 
 @dataclass(frozen=True)
 class Choices:
-    study: str = "three-choice"
+    study: str = DEFAULT_TASK
     site: str = "keyboard"
     data: str = "data"
     port: str = ""

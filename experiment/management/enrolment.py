@@ -14,7 +14,7 @@ from ..records.dataset import Dataset
 from ..records.entries import Entry
 from ..records.journal import session_header
 from ..records.layout import check_label, session_stem, stem_of
-from ..tasks import TASKS
+from ..tasks import description_of
 from ..tasks.chance import shuffled, stream
 from .allocation import Assignment, assign
 from .plans import checked_sheet, plan_of, visit_index
@@ -192,16 +192,15 @@ def _fresh_stimuli(
     study: Study, folder: Path, participant: str, earlier: list[SessionRecord]
 ) -> tuple[dict[str, Picture], bool]:
     """A seeded pick among the sets that the participant has seen least, and whether it has been seen."""
-    labels = TASKS[study.task].stimuli
-    pool = stimulus_pool(study, folder, len(labels))
+    task, labels = description_of(study.task), study.design.stimulus_names
+    pool = stimulus_pool(study, folder, task.pictures)
     draws = stream(study.allocation.seed, "stimuli", participant)
-    # Patterns were drawn to go together in threes; any two cues make a pair.
-    if len(labels) == 2:
+    if not task.pictures_in_sets:
         pool = shuffled(pool, draws)
     sets = [pool[start : start + len(labels)] for start in range(0, len(pool) - len(labels) + 1, len(labels))]
     seen = Counter(name for record in earlier for name in record.header["pictures"].values())
     chosen = min(shuffled(sets, draws), key=lambda members: sum(seen[picture.name] for picture in members))
     pictures = dict(zip(labels, chosen, strict=True))
-    if not TASKS[study.task].outcome_is_money:
+    if not study.design.amounts:
         pictures |= faces(study, folder)
     return pictures, any(seen[picture.name] for picture in chosen)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...config import InputError, Study
 from ...config.study import Allocation, check_name
+from ...config.tasks import section_name
 from ..records import SessionRecord
 from ..records.entries import Entry
 from ..records.layout import likeness
@@ -69,7 +70,7 @@ def changed_settings(study: Study, earlier: Study) -> list[str]:
 def changed_texts(texts: Entry, earlier: Entry, task: str) -> list[str]:
     """The passages that this task shows, and that differ."""
     before, now = (
-        dict(_flattened({name: each.get(name) or {} for name in ("general", task.replace("-", "_"))}))
+        dict(_flattened({name: each.get(name) or {} for name in ("general", section_name(task))}))
         for each in (earlier, texts)
     )
     return [f"the text {key} has changed" for key in now if now[key] != before.get(key, now[key])]

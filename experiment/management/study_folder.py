@@ -9,6 +9,7 @@ from string import Template
 from ...config import InputError
 from ...config.files import PRESETS, locate, preset_names, read_text, validate
 from ...config.study import Allocation
+from ...config.texts import read_texts_file
 from ...config.writing import write_whole
 from ..records.tables import table_bytes
 
@@ -50,7 +51,7 @@ def create_study_folder(
     files = {
         folder / "study.toml": f"{rules}\n{rest}",
         folder / "site.toml": room if site in preset_names("sites") else read_text(Path(site)),
-        folder / "texts.toml": read_text(locate("texts", language)),
+        folder / "texts.toml": read_texts_file(locate("texts", language)),
     }
     written = [*files, *filter(None, [key])]
     for path in filter(Path.exists, written):

@@ -4,7 +4,6 @@ from collections import Counter
 from statistics import median
 
 from ..records import SessionRecord
-from ..tasks import TASKS
 
 _MOST_MISSED = 0.1
 _MOST_ON_ONE_BUTTON = 0.9
@@ -14,7 +13,7 @@ _TRIALS_TO_JUDGE = 20
 
 def winnings(record: SessionRecord) -> float:
     """The money won in the game, which may be less than nothing."""
-    if not TASKS[record.task].outcome_is_money:
+    if not record.study.design.amounts:
         return 0.0
     return round(sum(row["outcome"] or 0 for row in record.trials), 6)
 
@@ -30,7 +29,7 @@ def payment_due(record: SessionRecord) -> float:
 
 def summarise(record: SessionRecord) -> tuple[list[str], list[str]]:
     """Lines of fact, and warnings."""
-    task, settings = TASKS[record.task], record.study.payment
+    task, settings = record.description.rules, record.study.payment
     played = [row for row in record.trials if row["choice"] is not None]
     missed = len(record.trials) - len(played)
     state = "Complete" if record.complete else "INCOMPLETE"
@@ -39,7 +38,7 @@ def summarise(record: SessionRecord) -> tuple[list[str], list[str]]:
         best = sum(map(task.is_correct, played)) / len(played)
         typical = median(row["response_time"] for row in played)
         facts.append(f"Best choice on {best:.0%} of trials played; median response time {typical:.2f} s.")
-    if task.outcome_is_money:
+    if record.study.design.amounts:
         facts.append(f"Winnings in the game: {winnings(record):+.{settings.decimals}f}")
     facts.append(f"Payment due: {settings.currency}{payment_due(record):.{settings.decimals}f}")
 
@@ -52,9 +51,8 @@ def summarise(record: SessionRecord) -> tuple[list[str], list[str]]:
         )
         if (share := max(buttons.values()) / len(played)) > _MOST_ON_ONE_BUTTON:
             warnings.append(f"One button took {share:.0%} of the choices.")
-        # Where the cue comes before the window, a quick press is no sign of guessing.
-        fast = sum(row["response_time"] < _FAST_SECONDS and "cue" not in row for row in played)
-        if fast > _MOST_MISSED * len(played):
+        fast = sum(row["response_time"] < _FAST_SECONDS for row in played)
+        if fast > _MOST_MISSED * len(played) and not task.chosen_ahead:
             warnings.append(f"{fast} responses were faster than {_FAST_SECONDS * 1000:.0f} ms.")
     if any(check["result"] == "overridden" for check in record.checks):
         warnings.append("The comprehension check was overridden.")

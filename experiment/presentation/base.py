@@ -1,15 +1,18 @@
-"""The screens that both tasks share, and what each task must add."""
+"""The screens that all tasks share, and what each task must add."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ...config import Study
 from ...config.site import Site
 from ...config.texts import Question, Texts, fill
-from ...stimuli.catalogue import PRACTICE
-from ..tasks import Row, Task
+from ...stimuli import PRACTICE
 from .scene import GOLD, GREY, STIMULUS_SIZE, Image, Scene, Target, Text
+
+if TYPE_CHECKING:
+    from ..tasks import Row, Task
 
 CLICK_LEFT, CLICK_RIGHT, CLICK_ANYWHERE = "click_left", "click_right", "click"
 
@@ -73,6 +76,10 @@ class Presenter(ABC):
     def button_legend(self, y: float) -> tuple[Text, ...]:
         return ()
 
+    def answer_sides(self) -> dict[str, int]:
+        """The side of a question, 0 for left and 1 for right, that each button answers."""
+        return {button: side for side, button in enumerate(self.sides)}
+
     def pinned_side(self, question: Question) -> int | None:
         """The side that a question's right answer must be on, if it is not free."""
         return None
@@ -82,7 +89,7 @@ class Presenter(ABC):
 
     def for_practice(self, task: Task) -> Presenter:
         pictures = {**self.pictures, **dict(zip(task.stimuli, PRACTICE, strict=False))}
-        return type(self)(self.study, self.site, self.texts, pictures, self.risky_button, self.scale, True)
+        return replace(self, pictures=pictures, is_practice=True)
 
     def picture(self, name: str, x: float = 0.0, y: float = 0.0, size: float = STIMULUS_SIZE) -> Image:
         return Image(name, x * self.scale, y * self.scale, size * self.scale)

@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from ...config.writing import content_of, digest, keep, write_whole
-from ..tasks import TASKS
+from ..tasks import task_label
 from .entries import Entry
-from .layout import dataset_lock, journal_path, kept_folder, session_folder, shifts_path, task_label
+from .layout import dataset_lock, journal_path, kept_folder, session_folder, shifts_path
 from .pulses import PULSE_COLUMNS
 from .run import RunRecord
 from .session import SessionRecord
@@ -92,14 +92,14 @@ def _trial_files(data_dir: Path, record: SessionRecord) -> Iterator[Files]:
     state = {"origin": record.origin, "complete": record.complete}
     state |= {"closed": True} if record.closed is not None else {}
     shared = record.identity | state
-    columns = [*record.identity, "run", "trial", "choice", "outcome", *TASKS[record.task].columns]
+    columns = [*record.identity, "run", "trial", "choice", "outcome", *record.description.rules.own_columns]
     columns += ["response_time", "after_gap", *state]
     folder = session_folder(data_dir, record.participant, record.session) / "beh"
     for number, rows in groupby(sorted(record.trials, key=lambda row: row["run"]), lambda row: row["run"]):
         table = folder / f"{record.stem}_run-{number}_beh.tsv"
         yield {
             table: table_bytes(columns, (shared | row for row in rows)),
-            table.with_suffix(".json"): json_bytes(_about(record) | describe(columns)),
+            table.with_suffix(".json"): json_bytes(_about(record) | describe(columns, record.description)),
         }
 
 
@@ -118,7 +118,7 @@ def _run_files(data_dir: Path, record: SessionRecord, run: RunRecord) -> Files:
     source = journal_path(data_dir, record.participant, record.session, record.task).parent
     files = {
         events: table_bytes(columns, run.events),
-        events.with_suffix(".json"): json_bytes(about | describe(columns)),
+        events.with_suffix(".json"): json_bytes(about | describe(columns, record.description)),
         source / f"{run.stem}_timing.json": json_bytes(run.timing),
     }
     if run.scanner:
@@ -134,7 +134,9 @@ def _describe_dataset(data_dir: Path, record: SessionRecord) -> None:
     if not any(data_dir.glob("README*")):
         write_whole(data_dir / "README", _README.encode())
     if not (data_dir / "participants.json").exists():
-        write_whole(data_dir / "participants.json", json_bytes(describe(["group", "origin"])))
+        write_whole(
+            data_dir / "participants.json", json_bytes(describe(["group", "origin"], record.description))
+        )
     made_by = [{"Name": "Volteface", "Version": record.software.get("volteface", "unknown")}]
     about = {"Name": "Reversal learning", "BIDSVersion": "1.10.0", "DatasetType": "raw"}
     write_whole(description, json_bytes(about | {"GeneratedBy": made_by}))

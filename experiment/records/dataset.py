@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...config import InputError
 from ...config.files import read_text
-from ..tasks import TASKS, Row
+from ..tasks import TASKS, Row, task_label
 from .copies import Copy, best_of, read_copy
 from .entries import Entry, Time, adapter, identity
 from .layout import (
@@ -20,7 +20,6 @@ from .layout import (
     session_files,
     source_folder,
     stem_of,
-    task_label,
 )
 from .receipts import Receipt, read_receipts, receipt_path, receipt_paths
 from .salvage import Witness, by_number, salvage, table_witnesses

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field, TypeAdapter
 
+from ..tasks import TASKS, Task
+
 FORMAT = 1
 
 Entry = dict[str, Any]
@@ -123,17 +125,7 @@ class Pulse(TypedDict):
     kind: Literal["unarmed", "dummy", "volume", "bounce"]
 
 
-class TrialRow(TypedDict):
-    trial: Count
-    choice: str | None
-    outcome: int | Time | None
-    phase: NotRequired[str]
-    role: NotRequired[str | None]
-    cue: NotRequired[str]
-    good_cue: NotRequired[str]
-
-
-class Trial(TypedDict):
+class Trial[TrialRow](TypedDict):
     """On disk before the outcome is shown."""
 
     type: Literal["trial", "practice"]
@@ -166,9 +158,24 @@ def identity(entry: Mapping[str, Any]) -> Entry:
     return {key: entry[key] for key in Identity.__annotations__}
 
 
-@cache
 def adapter() -> TypeAdapter[Entry]:
+    return _adapter(*(task.rules for task in TASKS.values()))
+
+
+def _trial(tasks: tuple[type[Task], ...]) -> Any:
+    """A trial whose row may hold any task's own columns. Its session says which it must."""
+    own: dict[str, Any] = {}
+    for name, column in (item for task in tasks for item in task.own_columns.items()):
+        holds = column.holds | None if column.may_be_empty else column.holds
+        own[name] = own.get(name, holds) | holds
+    shared = {"trial": Count, "choice": str | None, "outcome": int | Time | None}
+    row = TypedDict("row", shared | {name: NotRequired[holds] for name, holds in own.items()})  # type: ignore[misc]
+    return Trial[row]
+
+
+@cache
+def _adapter(*tasks: type[Task]) -> TypeAdapter[Entry]:
     about_session = Session | Correction | Sitting | Check | Note | End
-    about_run = Run | Zero | RunEnd | Screen | Press | Pulse | Trial
+    about_run = Run | Zero | RunEnd | Screen | Press | Pulse | _trial(tasks)
     any_entry: Any = Annotated[about_session | about_run, Field(discriminator="type")]
     return TypeAdapter(any_entry)

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from .run import RunRecord
 
 EVENT_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset", "shown", "button")
-# Copied from the trial's row to each of its events.
-TRIAL_COLUMNS = ("choice", "outcome", "response_time", "phase", "role", "cue", "good_cue")
+# Copied from the trial's row to each of its events, as are the task's own columns.
+TRIAL_COLUMNS = ("choice", "outcome", "response_time")
 _BEFORE_TIME_ZERO = ("waiting", "armed")
 
 
@@ -21,7 +21,7 @@ def event_rows(run: RunRecord) -> list[Row]:
     starts = [screen["time"] for screen in screens]
     end = next((entry["time"] for entry in run.of_type("run_end")), None)
     windows = {entry["row"]["trial"]: entry for entry in run.of_type("trial")}
-    copied = [column for column in TRIAL_COLUMNS if column in run.trials[0]]
+    copied = [column for column in (*TRIAL_COLUMNS, *run.columns) if column in run.trials[0]]
     details = {row["trial"]: {column: row[column] for column in copied} for row in run.trials}
     no_details = dict.fromkeys(copied)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...config import InputError
-from ..tasks import TASKS
+from ..tasks import TASKS, task_label
 
 JOURNAL_SUFFIX = "_journal.jsonl"
 SHIFTS_SUFFIX = "_shifts.json"
@@ -43,13 +43,8 @@ def require_space(data_dir: Path) -> tuple[Path, int]:
     return existing, free
 
 
-def task_label(task: str) -> str:
-    return task.replace("-", "")
-
-
-_STEM = re.compile(rf"sub-[A-Za-z0-9]+_ses-[A-Za-z0-9]+_task-({'|'.join(map(task_label, TASKS))})(?=_)")
-_SOURCE_FILE = re.compile(rf"{_STEM.pattern}_(journal|shifts|run-\d+_(timing|pulses))")
-_TABLE_FILE = re.compile(rf"{_STEM.pattern}_run-\d+_(events|beh)")
+def _stem_pattern() -> str:
+    return rf"sub-[A-Za-z0-9]+_ses-[A-Za-z0-9]+_task-({'|'.join(map(task_label, TASKS))})(?=_)"
 
 
 def session_stem(participant: str, session: str, task: str) -> str:
@@ -84,7 +79,7 @@ def kept_folder(data_dir: Path) -> Path:
 
 def stem_of(path: Path) -> str:
     """The session that a file is named after, whatever a sync tool or a person has put around that."""
-    found = _STEM.search(path.name)
+    found = re.search(_stem_pattern(), path.name)
     return found[0] if found else ""
 
 
@@ -94,7 +89,12 @@ def is_journal(path: Path) -> bool:
 
 def session_files(data_dir: Path) -> list[Path]:
     """Every journal and derived file, and every copy of one that lies beside it."""
-    places = {"sourcedata/sub-*/ses-*/*": _SOURCE_FILE, "sub-*/ses-*/*/*": _TABLE_FILE}
+    places = {
+        "sourcedata/sub-*/ses-*/*": re.compile(
+            rf"{_stem_pattern()}_(journal|shifts|run-\d+_(timing|pulses))"
+        ),
+        "sub-*/ses-*/*/*": re.compile(rf"{_stem_pattern()}_run-\d+_(events|beh)"),
+    }
     return sorted(
         path
         for pattern, name in places.items()

@@ -19,6 +19,8 @@ class RunRecord:
     lines: slice
     scan: Entry | None
     sitting: Entry = field(repr=False)
+    # The task's own columns.
+    columns: tuple[str, ...]
     number: int = 0
     stem: str = ""
     zero: float | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...config import InputError
 from ...config.writing import digest
-from ..tasks import TASKS, Row
+from ..tasks import Row, TaskDescription, description_of
 from .entries import Entry, Identity
 from .session import SessionRecord, fits_task
 from .tables import ABSENT, read_table
@@ -36,22 +36,28 @@ def by_number(trials: Iterable[Row]) -> dict[int, Row]:
 
 
 def table_witnesses(files: Iterable[Path], task: str) -> list[Witness]:
-    return [_read_trials(path, task) for path in files if "_beh" in path.name and ".tsv" in path.name]
+    known = description_of(task)
+    return [_read_trials(path, known) for path in files if "_beh" in path.name and ".tsv" in path.name]
 
 
-def _read_trials(path: Path, task: str) -> Witness:
+def _read_trials(path: Path, task: TaskDescription) -> Witness:
     witness, rows = Witness(path), dict[int, dict[str, str]]()
     with suppress(InputError):
         _, rows = read_table(path, "trial", ragged=True)
     for cells in rows.values():
         with suppress(KeyError, TypeError, ValueError):
             texts = {name: None if cell == ABSENT else cell for name, cell in cells.items()}
-            row: Row = {name: texts[name] for name in ("choice", *TASKS[task].columns)}
+            row: Row = {"choice": texts["choice"]}
+            for name, column in task.rules.own_columns.items():
+                row[name] = None if texts[name] is None else column.holds(cells[name])
             row |= {name: int(cells[name]) for name in ("trial", "run")}
             row |= {name: _number(texts[name]) for name in ("outcome", "response_time")}
             row["after_gap"] = cells["after_gap"] == "1"
             # A row that was cut short lacks its last column.
-            if fits_task(row, task) and cells["complete"] in ("0", "1"):
+            if fits_task(row, task, task.settings.design.possible_options) and cells["complete"] in (
+                "0",
+                "1",
+            ):
                 witness.trials[row["trial"]] = row
                 about = (*Identity.__annotations__, "origin", "complete", "closed")
                 witness.about = {name: texts.get(name) for name in about}

@@ -10,7 +10,7 @@ from typing import Any
 from ...config import Study
 from ...config.files import validate
 from ...config.names import is_set_aside
-from ..tasks import TASKS, Row
+from ..tasks import Row, TaskDescription, description_of
 from .entries import Entry, Origin, identity
 from .journal import Flaws
 from .layout import session_stem
@@ -91,6 +91,10 @@ class SessionRecord:
         return self.study.task
 
     @property
+    def description(self) -> TaskDescription:
+        return description_of(self.task)
+
+    @property
     def origin(self) -> Origin:
         return self.header["origin"]
 
@@ -112,11 +116,7 @@ class SessionRecord:
 
     @property
     def n_options(self) -> int:
-        return len(TASKS[self.task].options)
-
-    @property
-    def risky_stake(self) -> float | None:
-        return getattr(self.study.design, "risky_stake", None)
+        return self.study.design.n_options
 
     @property
     def stem(self) -> str:
@@ -152,6 +152,7 @@ def build_session(
 ) -> SessionRecord:
     """All that the entries after the first line can tell. Those that make no sense are added to `flaws`."""
     record = SessionRecord(path, header, _parsed_study(json.dumps(header["study"])), **identity(header))
+    columns = tuple(record.description.rules.own_columns)
     runs: list[RunRecord] = []
     run: RunRecord | None = None
     numbers: set[int] = set()
@@ -164,7 +165,7 @@ def build_session(
             if entry["row"]["trial"] != (last := record.trials[-1]["trial"] if numbers else 0) + 1:
                 flaws[index] = f"trial {entry['row']['trial']} follows trial {last}"
             if run is None:
-                runs.append(run := RunRecord(path, slice(index, None), None, {}))
+                runs.append(run := RunRecord(path, slice(index, None), None, {}, columns))
             if run.zero is None:
                 flaws[index] = "a trial outside a run"
             numbers.add(entry["row"]["trial"])
@@ -182,7 +183,9 @@ def build_session(
                 record.sittings.append(entry)
                 record.ending = None
             elif record.sittings:
-                runs.append(run := RunRecord(path, slice(index, None), entry["scan"], record.sittings[-1]))
+                runs.append(
+                    run := RunRecord(path, slice(index, None), entry["scan"], record.sittings[-1], columns)
+                )
         elif kind == "check":
             record.checks.append(entry)
         elif kind == "correction":
@@ -202,12 +205,12 @@ def build_session(
     return record
 
 
-def fits_task(row: Row, task: str) -> bool:
+def fits_task(row: Row, task: TaskDescription, options: tuple[str, ...]) -> bool:
     missed = row["choice"] is None
     return (
-        (missed or row["choice"] in TASKS[task].options)
+        (missed or row["choice"] in options)
         and missed == (row["outcome"] is None)
-        and all(column in row for column in TASKS[task].columns)
+        and all(column in row for column in task.rules.own_columns)
     )
 
 
@@ -215,7 +218,8 @@ def _misfit(record: SessionRecord, entry: Entry, earlier: set[int]) -> str | Non
     row = entry["row"]
     if row["trial"] in earlier:
         return f"trial {row['trial']} comes twice"
-    fits = fits_task(row, record.task) and (row["choice"] is None) == (entry["pressed"] is None)
+    fits = fits_task(row, record.description, record.study.design.option_names)
+    fits &= (row["choice"] is None) == (entry["pressed"] is None)
     if not fits or not 1 <= row["trial"] <= record.study.n_trials:
         return f"trial {row['trial']} does not fit the task"
     return None

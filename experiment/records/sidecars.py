@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-_TRIAL_TYPES = {
+from ..tasks import TaskDescription
+
+# A task's own screens come between these two.
+_OPENING_TYPES = {
     "lead_in": "Fixation between time zero and the first trial",
     "fixation": "The fixation cross that starts a trial",
-    "stimulus": "The three stimuli, or the wager cue",
-    "prompt": "The question mark that opens the wager's response window",
-    "mark": "The stimuli, with a frame around the chosen one",
-    "reminder": "The name of the chosen wager",
+}
+_LATER_TYPES = {
     "blank": "An empty screen after a response window with no choice",
     "outcome": "The feedback face, or the money won or lost",
     "miss": "The message that no choice was made in time",
@@ -26,7 +27,6 @@ _TRIAL_TYPES = {
 _COLUMNS: dict[str, str | dict[str, Any]] = {
     "onset": {"Description": "From time zero: in a scanner, the first stored volume's pulse", "Units": "s"},
     "duration": {"Description": "Until the next screen; 0 for a press", "Units": "s"},
-    "trial_type": {"Description": "The kind of screen or press", "Levels": _TRIAL_TYPES},
     "trial": "The trial's number, from 1 through the whole session",
     "planned_onset": {"Description": "The scheduled onset; n/a where a press set it", "Units": "s"},
     "shown": "The pictures or the amount on the screen",
@@ -36,13 +36,7 @@ _COLUMNS: dict[str, str | dict[str, Any]] = {
     "run": "The run's number within the session",
     "group": "The participant's group",
     "condition": "The session's condition, or its code in a blinded study",
-    "choice": "The stimulus or wager chosen; n/a for a miss",
-    "outcome": "1 for a win and 0 for a loss; in the wager task, the signed amount",
     "response_time": {"Description": "From the opening of the response window", "Units": "s"},
-    "phase": "acquisition or reversal",
-    "role": "The chosen stimulus's role during acquisition: rewarded, neutral or punished",
-    "cue": "The cue shown",
-    "good_cue": "The cue that was then more likely to win",
     "after_gap": "1 on the first trial after an interruption",
     "origin": "Who played: people, autopilot or simulated",
     "complete": "1 if every planned trial of the session was played",
@@ -50,6 +44,10 @@ _COLUMNS: dict[str, str | dict[str, Any]] = {
 }
 
 
-def describe(columns: Iterable[str]) -> dict[str, Any]:
-    meanings = {column: _COLUMNS[column] for column in columns}
+def describe(columns: Iterable[str], task: TaskDescription) -> dict[str, Any]:
+    levels = {**_OPENING_TYPES, **task.wording.screens, **_LATER_TYPES}
+    known = _COLUMNS | {name: column.meaning for name, column in task.rules.own_columns.items()}
+    known["trial_type"] = {"Description": "The kind of screen or press", "Levels": levels}
+    known |= {"choice": task.wording.choice, "outcome": task.wording.outcome}
+    meanings = {column: known[column] for column in columns}
     return {key: {"Description": text} if isinstance(text, str) else text for key, text in meanings.items()}

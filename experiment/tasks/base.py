@@ -32,20 +32,29 @@ class Timeline(NamedTuple):
         return sum(step.seconds for step in steps) + self.outcome_seconds
 
 
+class Column(NamedTuple):
+    """One of a task's own columns."""
+
+    meaning: str
+    holds: type[str | int | float] = str
+    may_be_empty: bool = False
+
+
 class Task(ABC):
-    options: tuple[str, ...]
     # The cues that a trial may show in its `cue` column, if the task has any.
     cues: ClassVar[tuple[str, ...]] = ()
-    # The labels of the stimuli, which a session maps to pictures.
-    stimuli: ClassVar[tuple[str, ...]]
-    # The task's own columns in the plain table, after trial, choice and outcome.
-    columns: ClassVar[tuple[str, ...]]
-    outcome_is_money: ClassVar[bool]
+    # In the plain table they follow trial, choice and outcome.
+    own_columns: ClassVar[dict[str, Column]]
+    # The choice can be made before its window opens, so a quick press is no sign of guessing.
+    chosen_ahead: ClassVar[bool] = False
 
     def __init__(self, study: Study, seed: int) -> None:
         self.study = study
         self.seed = seed
         self.n_trials = study.n_trials
+        self.options = study.design.option_names
+        self.stimuli = study.design.stimulus_names
+        self.columns = tuple(self.own_columns)
         self.history: list[Row] = []
 
     @property
@@ -79,10 +88,19 @@ class Task(ABC):
     def is_correct(row: Row) -> bool:
         """Whether a played trial's choice was the best one."""
 
-    @classmethod
-    @abstractmethod
-    def practice(cls, study: Study, seed: int) -> Task:
+    def practice(self) -> Task:
         """A short task with other draws and no reversal."""
+        design = self.study.design
+        short = design.model_copy(update=design.practice_settings(self.study.intro.practice_trials))
+        return type(self)(self.study.model_copy(update={"design": short}), self.seed + 1)
+
+    def credited(self, row: Row) -> str:
+        """The stimulus that a played trial's outcome tells a player about."""
+        return row["choice"]
+
+    def option_values(self, stimulus_values: dict[str, float]) -> dict[str, float]:
+        """What each option of the upcoming trial is worth to a player who values the stimuli so."""
+        return stimulus_values
 
     def planned_runs(self) -> list[range]:
         count = self.study.runs.count

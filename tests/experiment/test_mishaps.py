@@ -11,6 +11,7 @@ import pytest
 from volteface.analysis import load
 from volteface.config import InputError
 from volteface.config.files import PRESETS
+from volteface.config.texts import read_texts_file
 from volteface.experiment.management.sheet import Sheet
 from volteface.experiment.records import read_dataset
 
@@ -436,7 +437,8 @@ def test_different_designs_are_pooled_only_on_request(tmp_path, data, change):
 
 
 def test_changed_instructions_are_noticed_and_another_language_is_not_a_change(tmp_path, data):
-    texts = Path(shutil.copy(PRESETS / "texts" / "en.toml", tmp_path / "texts.toml"))
+    texts = tmp_path / "texts.toml"
+    texts.write_text(read_texts_file(PRESETS / "texts" / "en.toml"), encoding="utf-8")
     study = short_study(tmp_path, texts="texts.toml")
     Bench().start(study, data)
     Bench().start(short_study(tmp_path / "..", texts="de"), data, "2")

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from volteface.config import InputError, Study, load_study
 from volteface.config.files import PRESETS, preset_names, read_text
 from volteface.config.site import Site, load_site
-from volteface.config.texts import load_texts
+from volteface.config.tasks import registry
+from volteface.config.texts import load_texts, read_texts_file
 
 from .helpers import SCRIPT, command, run_script, seeded, toml_file
 
@@ -139,7 +140,7 @@ def test_texts_give_no_hint_of_a_reversal_and_refuse_unknown_placeholders(tmp_pa
     study = load_study("wager")
     words = str(load_texts(study, tmp_path).model_dump())
     assert not re.search(r"revers|switch|swap|may change|will change", words, re.IGNORECASE)
-    edited = read_text(PRESETS / "texts" / "en.toml").replace("{risky_stake}", "{stake}")
+    edited = read_texts_file(PRESETS / "texts" / "en.toml").replace("{risky_stake}", "{stake}")
     (tmp_path / "own.toml").write_text(edited, encoding="utf-8")
     with pytest.raises(InputError, match=r"own.toml: wager.choices: unknown placeholder \{stake\}"):
         load_texts(study.model_copy(update={"texts": "own.toml"}), tmp_path)
@@ -147,8 +148,9 @@ def test_texts_give_no_hint_of_a_reversal_and_refuse_unknown_placeholders(tmp_pa
 
 def test_the_manual_names_every_setting():
     manual = (SCRIPT.parent / "docs" / "settings.md").read_text(encoding="utf-8")
-    schemas = [model.model_json_schema() for model in (Study, Site)]
-    sections = [*schemas, *(section for schema in schemas for section in schema["$defs"].values())]
+    own = [model for task in registry().values() for model in (task.design, task.timing)]
+    schemas = [model.model_json_schema() for model in (Study, Site, *own)]
+    sections = [*schemas, *(section for schema in schemas for section in schema.get("$defs", {}).values())]
     names = {name for section in sections for name in section["properties"]}
     assert {name for name in names if not re.search(rf"`\[?(\w+\.)?{name}\]?`", manual)} == set()
 

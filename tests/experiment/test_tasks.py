@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
 from volteface.config import Study, load_study
-from volteface.experiment.tasks import TASKS, create_task
+from volteface.experiment.tasks import create_task
 
 from .helpers import seeded
 
@@ -114,10 +114,10 @@ def test_wager_independent_draws():
     assert {session[0]["good_cue"] for session in sessions} == {"A", "B"}
 
 
-@pytest.mark.parametrize("study", [THREE, WAGER], ids=TASKS)
+@pytest.mark.parametrize("study", [THREE, WAGER], ids=lambda study: study.task)
 def test_practice_never_reverses(study):
     study = study.model_copy(update={"intro": study.intro.model_copy(update={"practice_trials": 100})})
-    task = TASKS[study.task].practice(study, 1)
+    task = create_task(study, 1).practice()
     rows = [task.play(task.options[0]) for _ in range(100)]
     assert task.finished and len({(row.get("phase"), row.get("good_cue")) for row in rows}) == 1
 

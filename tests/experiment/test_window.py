@@ -12,7 +12,8 @@ import pytest
 from PIL import ImageOps
 
 from volteface.config import load_study
-from volteface.config.files import PRESETS, read_text
+from volteface.config.files import PRESETS
+from volteface.config.texts import read_texts_file
 from volteface.experiment.devices.autopilot import learner
 from volteface.experiment.records import read_dataset
 from volteface.experiment.tasks import create_task
@@ -201,7 +202,7 @@ def ink_runs(screenshot):
 
 
 def test_right_to_left_and_cjk_text_is_set_properly(desktop, tmp_path, data):
-    english = read_text(PRESETS / "texts" / "en.toml").replace(
+    english = read_texts_file(PRESETS / "texts" / "en.toml").replace(
         "right_to_left = false", "right_to_left = true"
     )
     lines = {"cues": "ם ו.", "choices": "ببببب", "outcomes": "一 三", "goal": "日本語と한국어"}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....config import Study
-from ....config.designs import WagerDesign
+from ....config.tasks.wager import WagerDesign
 from ....experiment.tasks import TASKS, create_task
 from ...data.cohort import Cohort
 from ...models import Model, Trial

@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...stimuli.catalogue import PRACTICE
-from ..tasks import Row, Task
-from .base import Presenter
-from .scene import GOLD, STIMULUS_SIZE, Image, Scene, Target, Text
+from ....stimuli import PRACTICE
+from ...presentation.base import Presenter
+from ...presentation.scene import GOLD, LOCATIONS, STIMULUS_SIZE, Image, Scene, Target, Text
+from ..base import Row, Task
 
-# In the order of the site's four buttons.
-LOCATIONS = {
-    "cross": {"left": (-0.3, 0.0), "up": (0.0, 0.3), "down": (0.0, -0.3), "right": (0.3, 0.0)},
-    "row": {"far_left": (-0.45, 0.0), "left": (-0.15, 0.0), "right": (0.15, 0.0), "far_right": (0.45, 0.0)},
-}
 _FRAME_SIZE = 1.2 * STIMULUS_SIZE
 
 
@@ -37,6 +32,12 @@ class ThreeChoicePresenter(Presenter):
     @property
     def takes_clicks(self) -> bool:
         return self.site.buttons.mouse
+
+    def answer_sides(self) -> dict[str, int]:
+        buttons = self.site.buttons
+        if buttons.layout == "row":
+            return {button: index // 2 for index, button in enumerate(buttons.quartet)}
+        return super().answer_sides()
 
     def controls(self) -> str:
         buttons = self.site.buttons

@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from typing import cast
 
-from ...config.designs import WagerDesign
-from ...config.texts import Question, WagerTexts, fill
-from ...stimuli.catalogue import PRACTICE
-from ..tasks import Row, Task
-from .base import Presenter
-from .scene import GOLD, GREY, STIMULUS_SIZE, Image, Scene, Text
+from ....config.tasks.wager import WagerDesign, WagerTexts
+from ....config.texts import Question, fill
+from ....stimuli import PRACTICE
+from ...presentation.base import Presenter
+from ...presentation.scene import GOLD, GREY, STIMULUS_SIZE, Image, Scene, Text
+from ..base import Row, Task
 
 
 class WagerPresenter(Presenter):
     @property
     def _texts(self) -> WagerTexts:
-        return cast(WagerTexts, self.texts.wager)
+        return cast(WagerTexts, self.texts.of_task(self.study.task))
 
     @property
     def _stakes(self) -> dict[str, float]:
-        design = cast(WagerDesign, self.study.design)
-        return {"risky": design.risky_stake, "less_risky": design.less_risky_stake}
+        return cast(WagerDesign, self.study.design).stakes
 
     @property
     def _left_and_right(self) -> tuple[str, str]:

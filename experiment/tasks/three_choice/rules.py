@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple, cast
 
-from ...config import Study
-from ...config.designs import ThreeChoiceDesign, ThreeChoiceTiming
-from .base import Row, Step, Task, Timeline
-from .chance import exact_wins, shuffled, stream
+from ....config import Study
+from ....config.tasks.three_choice import ThreeChoiceDesign, ThreeChoiceTiming
+from ..base import Column, Row, Step, Task, Timeline
+from ..chance import exact_wins, shuffled, stream
 
 ROLES = ("rewarded", "punished", "neutral")
 _ARRANGEMENTS = tuple(permutations(range(4), 3))
@@ -23,9 +23,12 @@ class ThreeChoiceTrial(NamedTuple):
 
 
 class ThreeChoiceTask(Task):
-    options = stimuli = ("A", "B", "C")
-    columns = ("phase", "role")
-    outcome_is_money = False
+    own_columns = {
+        "phase": Column("acquisition or reversal"),
+        "role": Column(
+            "The chosen stimulus's role during acquisition: rewarded, neutral or punished", may_be_empty=True
+        ),
+    }
 
     def __init__(self, study: Study, seed: int) -> None:
         super().__init__(study, seed)
@@ -96,11 +99,6 @@ class ThreeChoiceTask(Task):
     @staticmethod
     def is_correct(row: Row) -> bool:
         return _is_best(row["role"], row["phase"])
-
-    @classmethod
-    def practice(cls, study: Study, seed: int) -> Task:
-        length = {"acquisition_trials": study.intro.practice_trials, "reversal_trials": 0}
-        return cls(study.model_copy(update={"design": study.design.model_copy(update=length)}), seed + 1)
 
 
 def _is_best(role: str, phase: str) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple, cast
 
-from ...config import Study
-from ...config.designs import WagerDesign, WagerTiming
-from .base import Row, Step, Task, Timeline
-from .chance import exact_wins, shuffled, stream
+from ....config import Study
+from ....config.tasks.wager import CUES, WagerDesign, WagerTiming
+from ..base import Column, Row, Step, Task, Timeline
+from ..chance import exact_wins, shuffled, stream
 
 
 class WagerTrial(NamedTuple):
@@ -16,15 +16,17 @@ class WagerTrial(NamedTuple):
 
 
 class WagerTask(Task):
-    options = ("less_risky", "risky")
-    stimuli = cues = ("A", "B")
-    columns = ("cue", "good_cue")
-    outcome_is_money = True
+    cues = CUES
+    own_columns = {
+        "cue": Column("The cue shown"),
+        "good_cue": Column("The cue that was then more likely to win"),
+    }
+    chosen_ahead = True
 
     def __init__(self, study: Study, seed: int) -> None:
         super().__init__(study, seed)
         design = cast(WagerDesign, study.design)
-        self.stakes = {"less_risky": design.less_risky_stake, "risky": design.risky_stake}
+        self.stakes = design.stakes
         self._trials = _schedule(design, seed)
 
     @property
@@ -51,15 +53,16 @@ class WagerTask(Task):
     def is_correct(row: Row) -> bool:
         return (row["choice"] == "risky") == (row["cue"] == row["good_cue"])
 
-    @classmethod
-    def practice(cls, study: Study, seed: int) -> Task:
-        length = dict.fromkeys(("trials", "reversal_every"), study.intro.practice_trials)
-        return cls(study.model_copy(update={"design": study.design.model_copy(update=length)}), seed + 1)
+    def credited(self, row: Row) -> str:
+        return row["cue"]
+
+    def option_values(self, stimulus_values: dict[str, float]) -> dict[str, float]:
+        return {"less_risky": 0.0, "risky": stimulus_values[self.trial.cue]}
 
 
 def _schedule(design: WagerDesign, seed: int) -> list[WagerTrial]:
     draws = stream(seed, "schedule")
-    cues = shuffled(WagerTask.stimuli, draws)
+    cues = shuffled(CUES, draws)
     chances = ((True, design.p_good), (False, design.p_bad))
     # Each entry says whether the good cue is shown, and whether the trial wins.
     entries: list[tuple[bool, bool]] = []

@@ -1,0 +1,57 @@
+"""The three-choice task's settings. The defaults are the design of Kanen et al. (2022)."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from ...designs import MAX_TRIALS, Design, Probability, Schedule, Seconds, Timing, Trials
+from ...files import Whole
+from ...texts import Plain, TaskTexts
+from .. import TaskSettings
+
+
+class ThreeChoiceDesign(Design):
+    possible_options = ("A", "B", "C")
+
+    acquisition_trials: Trials = 40
+    reversal_trials: Annotated[Whole, Field(ge=0, le=MAX_TRIALS)] = 40
+    p_rewarded: Probability = 0.75
+    p_neutral: Probability = 0.5
+    p_punished: Probability = 0.25
+    schedule: Schedule = "balanced"
+    block_size: Trials = 8
+    first_trial_wins: bool = True
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if not self.p_punished <= self.p_neutral <= self.p_rewarded or self.p_punished == self.p_rewarded:
+            raise ValueError("p_rewarded must be above p_punished, with p_neutral between them")
+        if self.n_trials > MAX_TRIALS:
+            raise ValueError(f"acquisition_trials and reversal_trials add up to more than {MAX_TRIALS}")
+        if self.schedule == "balanced":
+            self._require_whole_wins(("p_rewarded", "p_neutral", "p_punished"), self.block_size)
+        return self
+
+    @property
+    def n_trials(self) -> int:
+        return self.acquisition_trials + self.reversal_trials
+
+    def length_settings(self, n_trials: int) -> dict[str, int]:
+        return {"acquisition_trials": n_trials - n_trials // 2, "reversal_trials": n_trials // 2}
+
+    def practice_settings(self, n_trials: int) -> dict[str, int]:
+        return {"acquisition_trials": n_trials, "reversal_trials": 0}
+
+
+class ThreeChoiceTiming(Timing):
+    fixation: Seconds = 1.0
+    deadline: Seconds | None = None
+    scanner_deadline: Seconds = 2.5
+    mark: Seconds = 0.3
+    outcome: Seconds = 1.5
+
+
+SETTINGS = TaskSettings(
+    "three-choice", ThreeChoiceDesign, ThreeChoiceTiming, TaskTexts[Plain], Path(__file__).parent
+)
