@@ -1,4 +1,7 @@
-"""ANOVA with any factors between and within people: type III sums of squares, Greenhouse-Geisser."""
+"""ANOVA with any factors between and within people: type III sums of squares, Greenhouse-Geisser.
+
+statsmodels' AnovaRM has neither factors between people nor the correction, and SciPy has one factor only.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce

@@ -27,6 +27,8 @@ def varies(values: np.ndarray) -> bool:
 
 def regression(x: ArrayLike, y: ArrayLike) -> Regression:
     """Least squares of `y` on `x`, over complete pairs. With under three, or a constant, it is NaN."""
+    # Not SciPy's linregress: it takes 0.43 ms to this 0.06 ms, predictive checks make 200 for each cell,
+    # and importing scipy.stats takes `behaviour` on one group from 1.2 s to 2.0 s.
     from scipy.special import stdtr, stdtrit
 
     pairs = np.column_stack([np.asarray(x, float), np.asarray(y, float)])

@@ -35,6 +35,7 @@ def _t_test(test: str, n: int, estimate: float, se: float, df: float, d: float) 
 
 
 def mean_is_zero(differences: np.ndarray, test: str = "paired t test") -> list[Finding]:
+    # Not SciPy's ttest_1samp: importing scipy.stats takes `behaviour` on one group from 1.2 s to 2.0 s.
     differences = differences[~np.isnan(differences)]
     n = len(differences)
     if n < 2 or not varies(differences):
@@ -58,17 +59,21 @@ def linear_regression(x: np.ndarray, y: np.ndarray) -> list[Finding]:
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
+    from scipy.stats import rankdata
+
     # Rates that are equal but for rounding error are ties.
-    rounded = np.round(values / (np.abs(values).max(initial=0) or 1), 12)
-    _, place, ties = np.unique(rounded, return_inverse=True, return_counts=True)
-    return (np.cumsum(ties) - (ties - 1) / 2)[place]
+    return rankdata(np.round(values / (np.abs(values).max(initial=0) or 1), 12))
 
 
 def spearman(x: np.ndarray, y: np.ndarray) -> list[Finding]:
+    from scipy.stats import spearmanr
+
     both = ~np.isnan(x) & ~np.isnan(y)
     ranks = _ranks(x[both]), _ranks(y[both])
+    # The regression on ranks gives the t statistic, which spearmanr keeps to itself.
     finding = _slope(*ranks, "Spearman correlation", "rho")
-    finding.estimate, finding.low_95, finding.high_95 = finding.effect_size, math.nan, math.nan
+    finding.estimate, finding.p = spearmanr(*ranks)
+    finding.low_95 = finding.high_95 = math.nan
     if finding.n <= 9:
         # The t approximation gives p = 0 for three people in the same order.
         finding.p, finding.detail = _exact_correlation_p(*ranks), "exact p, over all permutations"
@@ -76,6 +81,7 @@ def spearman(x: np.ndarray, y: np.ndarray) -> list[Finding]:
 
 
 def _exact_correlation_p(x: np.ndarray, y: np.ndarray) -> float:
+    # For nine people this takes 17 ms a correlation, and SciPy's permutation_test 270 ms.
     x, y = x - x.mean(), y - y.mean()
     sums, unused = np.zeros(1), y[None, :]
     for weight in x:
@@ -114,12 +120,15 @@ def _pooled_d(a: np.ndarray, b: np.ndarray) -> float:
     return (b.mean() - a.mean()) / math.sqrt((len(a) * a.var() + len(b) * b.var()) / (len(a) + len(b) - 2))
 
 
-def _welch_t(a: np.ndarray, b: np.ndarray) -> Finding:
-    va, vb = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
-    df = (va + vb) ** 2 / (va**2 / (len(a) - 1) + vb**2 / (len(b) - 1))
-    return _t_test(
-        "Welch t test", len(a) + len(b), b.mean() - a.mean(), math.sqrt(va + vb), df, _pooled_d(a, b)
-    )
+def _welch_t(a: np.ndarray, b: np.ndarray, test: str = "Welch t test") -> Finding:
+    from scipy.stats import ttest_ind
+
+    result = ttest_ind(b, a, equal_var=False)
+    finding = Finding(test=test, n=len(a) + len(b), statistic_name="t", estimate=b.mean() - a.mean())
+    finding.statistic, finding.df1, finding.p = result.statistic, result.df, result.pvalue
+    finding.low_95, finding.high_95 = result.confidence_interval()
+    finding.effect_size_name, finding.effect_size = "d", _pooled_d(a, b)
+    return finding
 
 
 def _rank_difference(a: np.ndarray, b: np.ndarray, test: str, z: float) -> Finding:
@@ -135,38 +144,30 @@ def _rank_difference(a: np.ndarray, b: np.ndarray, test: str, z: float) -> Findi
     )
 
 
-def _ranked(samples: Samples) -> tuple[Samples, float]:
+def _ranked(samples: Samples) -> Samples:
     ranks = _ranks(np.concatenate(list(samples.values())))
     edges = np.cumsum([len(values) for values in samples.values()])[:-1]
-    return dict(zip(samples, np.split(ranks, edges), strict=True)), ranks.var(ddof=1)
-
-
-def _standard_difference(a: np.ndarray, b: np.ndarray, variance: float) -> float:
-    return (b.mean() - a.mean()) / math.sqrt(variance * (1 / len(a) + 1 / len(b)))
+    return dict(zip(samples, np.split(ranks, edges), strict=True))
 
 
 def _rank_sum(samples: Samples) -> Finding:
     from scipy.stats import mannwhitneyu
 
-    ranks, _ = _ranked(samples)
-    (a, b), (ranks_a, ranks_b) = samples.values(), ranks.values()
+    (a, b), (ranks_a, ranks_b) = samples.values(), _ranked(samples).values()
     finding = _rank_difference(a, b, "Wilcoxon rank-sum test", math.nan)
     finding.statistic_name = "U"
     finding.statistic, finding.p = mannwhitneyu(ranks_b, ranks_a)
     return finding
 
 
-def _eta_squared(samples: Samples) -> float:
-    everyone = np.concatenate(list(samples.values()))
-    return max(0.0, 1 - _residuals(samples).var() / everyone.var())
+def _f_test(test: str, samples: Samples, variances: str) -> Finding:
+    from statsmodels.stats.oneway import anova_oneway
 
-
-def _f_test(test: str, samples: Samples, f: float, df2: float) -> Finding:
-    from scipy.special import fdtrc
-
-    df1, n = len(samples) - 1, sum(map(len, samples.values()))
-    finding = Finding(test=test, n=n, statistic_name="F", statistic=f, df1=df1, df2=df2, p=fdtrc(df1, df2, f))
-    finding.effect_size_name, finding.effect_size = "eta squared", _eta_squared(samples)
+    groups = list(samples.values())
+    result, everyone = anova_oneway(groups, use_var=variances), np.concatenate(groups)
+    finding = Finding(test=test, n=len(everyone), statistic_name="F", effect_size_name="eta squared")
+    finding.statistic, finding.p, (finding.df1, finding.df2) = result.statistic, result.pvalue, result.df
+    finding.effect_size = max(0.0, 1 - _residuals(samples).var() / everyone.var())
     return finding
 
 
@@ -174,7 +175,7 @@ Pair = Callable[[str, str], Finding]
 
 
 def _one_way(samples: Samples) -> tuple[Finding, Pair]:
-    residuals, share = _residuals(samples), _eta_squared(samples)
+    residuals = _residuals(samples)
     df = len(residuals) - len(samples)
     variance = residuals @ residuals / df
 
@@ -183,43 +184,41 @@ def _one_way(samples: Samples) -> tuple[Finding, Pair]:
         se = math.sqrt(variance * (1 / len(a) + 1 / len(b)))
         return _t_test("Tukey-Kramer", len(a) + len(b), b.mean() - a.mean(), se, df, _pooled_d(a, b))
 
-    return _f_test("one-way ANOVA", samples, share / (len(samples) - 1) / ((1 - share) / df), df), pair
+    return _f_test("one-way ANOVA", samples, "equal"), pair
 
 
 def _welch(samples: Samples) -> tuple[Finding, Pair]:
     def pair(first: str, second: str) -> Finding:
-        finding = _welch_t(samples[first], samples[second])
-        finding.test = "Games-Howell"
-        return finding
+        return _welch_t(samples[first], samples[second], "Games-Howell")
 
     if len(samples) == 2:
         return _welch_t(*samples.values()), pair
-    n, mean, variance = np.array([(len(v), v.mean(), v.var(ddof=1)) for v in samples.values()]).T
-    weight, k = n / variance, len(samples)
-    spread = weight @ (mean - np.average(mean, weights=weight)) ** 2 / (k - 1)
-    doubt = ((1 - weight / weight.sum()) ** 2 / (n - 1)).sum() / (k**2 - 1)
-    return _f_test("Welch ANOVA", samples, spread / (1 + 2 * (k - 2) * doubt), 1 / (3 * doubt)), pair
+    return _f_test("Welch ANOVA", samples, "unequal"), pair
 
 
 def _kruskal_wallis(samples: Samples) -> tuple[Finding, Pair]:
-    from scipy.special import chdtrc
+    from scipy.stats import kruskal
 
-    ranks, variance = _ranked(samples)
-    n, df, share = sum(map(len, samples.values())), len(samples) - 1, _eta_squared(ranks)
-    h = (n - 1) * share
+    ranks = _ranked(samples)
+    everyone = np.concatenate(list(ranks.values()))
 
     def pair(first: str, second: str) -> Finding:
-        z = _standard_difference(ranks[first], ranks[second], variance)
+        a, b = ranks[first], ranks[second]
+        z = (b.mean() - a.mean()) / math.sqrt(everyone.var(ddof=1) * (1 / len(a) + 1 / len(b)))
         return _rank_difference(samples[first], samples[second], "Tukey-Kramer on ranks", z)
 
     finding = Finding(
-        test="Kruskal-Wallis", n=n, statistic_name="chi squared", statistic=h, df1=df, p=chdtrc(df, h)
+        test="Kruskal-Wallis", n=len(everyone), statistic_name="chi squared", df1=len(ranks) - 1
     )
-    finding.effect_size_name, finding.effect_size = "epsilon squared", share
+    h, p = kruskal(*ranks.values())
+    # Equal mean ranks can give a statistic just below zero, for which SciPy's p is NaN.
+    finding.statistic, finding.p = (h, p) if h > 0 else (0.0, 1.0)
+    finding.effect_size_name, finding.effect_size = "epsilon squared", finding.statistic / (finding.n - 1)
     return finding, pair
 
 
 def _post_hoc(samples: Samples, pair: Pair) -> list[Finding]:
+    # SciPy's tukey_hsd gives no t or df and takes no ranks, and for three groups needs 53 ms to this 29 ms.
     from scipy.stats import studentized_range
 
     findings = []

@@ -1,4 +1,4 @@
-"""Each test against R's car, SciPy or statsmodels."""
+"""Each test against code that it does not use: R, or a routine of SciPy or statsmodels."""
 
 import json
 import shutil
@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.oneway import anova_oneway
 
 from tests.analysis.loading_samples import three_choice_table
 from volteface.analysis import InputError, behaviour
@@ -133,33 +132,44 @@ def test_unequal_variances_get_welch():
         two["test"].tolist() + three["test"].tolist()
         == ["Welch t test", "Welch ANOVA"] + ["Games-Howell"] * 3
     )
-    expected = stats.ttest_ind(samples[1], samples[0], equal_var=False)
-    assert list(two.loc[0, ["statistic", "p", "df1"]]) == pytest.approx([*expected, expected.df])
-    assert list(three.loc[0, ["statistic", "p"]]) == pytest.approx(
-        list(anova_oneway(samples, use_var="unequal"))
+    # From R's t.test and oneway.test.
+    assert list(two.loc[0, ["statistic", "p", "df1", "low_95", "high_95"]]) == pytest.approx(
+        [1.4469438457, 0.1621069561, 21.8513208087, -0.4338438353, 2.4338438353]
     )
-    assert three["p"][1] == pytest.approx(
-        stats.studentized_range.sf(expected.statistic * 2**0.5, 3, expected.df)
+    assert list(three.loc[0, ["statistic", "df1", "df2", "p"]]) == pytest.approx(
+        [5.738458035880, 2, 37.921417988675, 0.006649435008]
     )
+    games_howell = stats.tukey_hsd(*samples, equal_var=False)
+    np.testing.assert_allclose(three["p"][1:], games_howell.pvalue[[1, 2, 2], [0, 0, 1]])
 
 
 def test_skewed_groups_get_kruskal_wallis_and_pairs_on_ranks():
     samples = [np.exp(normal(n, mean, 1.2)).round(1) for n, mean in ((30, 0), (29, 0.3), (24, 1))]
     tests = run_groups(samples)
     assert tests["test"].tolist() == ["Kruskal-Wallis"] + ["Tukey-Kramer on ranks"] * 3
-    assert list(tests.loc[0, ["statistic", "p"]]) == pytest.approx(list(stats.kruskal(*samples)))
+    # From R's kruskal.test, and below from its wilcox.test.
+    assert list(tests.loc[0, ["statistic", "p", "effect_size"]]) == pytest.approx(
+        [8.04515449077, 0.01790675532, 8.04515449077 / 82]
+    )
     ranks = stats.rankdata(np.concatenate(samples))
     z = (ranks[59:].mean() - ranks[:30].mean()) / np.sqrt(
         83 * 84 / 12 * stats.tiecorrect(ranks) * (1 / 30 + 1 / 24)
     )
     assert tests["p"][2] == pytest.approx(stats.studentized_range.sf(z * 2**0.5, 3, np.inf))
-    (split,), expected = (
-        split_test({"no": samples[0], "yes": samples[2]}),
-        stats.mannwhitneyu(samples[2], samples[0]),
+    (split,) = split_test({"no": samples[0], "yes": samples[2]})
+    assert [split.statistic, split.p, split.effect_size] == pytest.approx(
+        [518, 0.006092357464, 2 * 518 / (30 * 24) - 1]
     )
-    assert [split.p, split.effect_size] == pytest.approx(
-        [expected.pvalue, 2 * expected.statistic / (30 * 24) - 1]
-    )
+
+
+def test_groups_with_the_same_skewed_values_do_not_differ():
+    values = np.append(np.zeros(20), [1, 50])
+    row = run_groups([values] * 3).iloc[0]
+    assert [row["test"], row["statistic"], row["p"]] == [
+        "Kruskal-Wallis",
+        pytest.approx(0, abs=1e-9),
+        pytest.approx(1),
+    ]
 
 
 def test_choosing_the_test_keeps_false_positives_near_five_percent():
@@ -198,9 +208,10 @@ def test_repeated_sessions_never_count_as_more_people():
 
 
 def test_correlation_and_regression():
-    x, y = np.random.default_rng(3).integers(0, 9, (2, 25)).astype(float)
+    x, y = np.arange(25.0) % 9, np.arange(25.0) ** 2 % 7
     (found,) = spearman(np.append(x, np.nan), np.append(y, 1))
-    assert [found.estimate, found.p] == pytest.approx(list(stats.spearmanr(x, y)))
+    # From R's cor.test.
+    assert [found.estimate, found.p] == pytest.approx([-0.1340733593, 0.5228610370])
     assert spearman(np.arange(4.0), np.arange(4.0) ** 2)[0].p == pytest.approx(2 / 24)
     line, expected = regression(x, y), stats.linregress(x, y)
     assert [line.intercept, line.se] == pytest.approx([expected.intercept, expected.stderr])
