@@ -120,7 +120,7 @@ def _pooled_d(a: np.ndarray, b: np.ndarray) -> float:
     return (b.mean() - a.mean()) / math.sqrt((len(a) * a.var() + len(b) * b.var()) / (len(a) + len(b) - 2))
 
 
-def _welch_t(a: np.ndarray, b: np.ndarray, test: str = "Welch t test") -> Finding:
+def _welch_t(a: np.ndarray, b: np.ndarray, *, test: str = "Welch t test") -> Finding:
     from scipy.stats import ttest_ind
 
     result = ttest_ind(b, a, equal_var=False)
@@ -189,7 +189,7 @@ def _one_way(samples: Samples) -> tuple[Finding, Pair]:
 
 def _welch(samples: Samples) -> tuple[Finding, Pair]:
     def pair(first: str, second: str) -> Finding:
-        return _welch_t(samples[first], samples[second], "Games-Howell")
+        return _welch_t(samples[first], samples[second], test="Games-Howell")
 
     if len(samples) == 2:
         return _welch_t(*samples.values()), pair
