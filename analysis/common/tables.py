@@ -14,7 +14,7 @@ from .folders import Provenance, ResultFolder
 from .keys import ABSENT, SESSION_KEYS
 
 # Names stay text however much they look like numbers.
-_NAME_COLUMNS = {*SESSION_KEYS, "model", "member", "level", "reference", "choice", "cue", "good_cue"}
+_NAME_COLUMNS = {*SESSION_KEYS, "model", "member", "level", "reference", "choice"}
 _NUMBER = re.compile(r"-?((0|[1-9][0-9]*)(\.[0-9]+)?(e[+-]?[0-9]+)?|inf)")
 # A spreadsheet would run a cell that starts with one of these. A leading apostrophe keeps it text.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
@@ -49,7 +49,7 @@ def _restore(column: pd.Series) -> pd.Series:
         return column.map({cell: unescape(cell) for cell in column.unique().tolist()})
     cells = set(column.unique().tolist())
     present = cells - {ABSENT}
-    if column.name not in _NAME_COLUMNS:
+    if column.name not in _NAME_COLUMNS and not re.fullmatch(r"(\w+_)?cue", str(column.name)):
         if present and present <= {"True", "False"}:
             return column.map({"True": True, "False": False})
         if all(map(_NUMBER.fullmatch, present)):

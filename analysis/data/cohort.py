@@ -52,4 +52,4 @@ class Cohort:
 
 def damage_notes(notes: Iterable[str]) -> list[str]:
     """Those that name a damaged session, and that every result must pass on."""
-    return [note for note in notes if note.startswith(("DAMAGED", "TWO SESSIONS"))]
+    return [note for note in notes if note.startswith(("DAMAGED", "TWO SESSIONS", "UNKNOWN TASK"))]

@@ -234,7 +234,7 @@ def _post_hoc(samples: Samples, pair: Pair) -> list[Finding]:
 
 
 def independent_groups(samples: Samples, *, split: bool = False, post_hoc: bool = True) -> list[Finding]:
-    """Choose a test as Griffin et al. do. The first sample is the reference.
+    """Choose a test by normality and equal variance. The first sample is the reference.
 
     A `split` of two samples takes the rank-sum or Welch test, as in their checks of medication.
     """

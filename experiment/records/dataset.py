@@ -14,6 +14,7 @@ from ..tasks import TASKS, Row, task_label
 from .copies import Copy, best_of, read_copy
 from .entries import Entry, Time, adapter, identity
 from .layout import (
+    JOURNAL_SUFFIX,
     SHIFTS_SUFFIX,
     is_journal,
     journal_path,
@@ -57,6 +58,8 @@ class Dataset:
     # Sessions that claim the name of one in `records`. They get no tables, and are left out of results.
     rivals: list[SessionRecord] = field(default_factory=list)
     remains: list[Remains] = field(default_factory=list)
+    # Journals of a task that this version lacks.
+    strangers: list[Path] = field(default_factory=list)
 
     @property
     def sessions(self) -> list[SessionRecord | Remains]:
@@ -73,6 +76,9 @@ class Dataset:
             f"DAMAGED: {left.title}. {left.cause} Its tables hold {len(left.trials)} trials. "
             "Put a good copy of the journal beside it."
             for left in self.remains
+        ]
+        lines += [
+            f"UNKNOWN TASK: {path} is left out. It may need a newer version." for path in self.strangers
         ]
         return lines + [
             f"TWO SESSIONS are named {rival.title}. That of {rival.path}, with {len(rival.trials)} trials, "
@@ -117,7 +123,8 @@ def survey(folder: Path) -> Dataset:
     for uid in receipts.keys() - sessions.keys():
         with suppress(InputError):
             sessions[uid] = _from_receipt(folder, receipts[uid])
-    dataset = Dataset(folder)
+    journals = source_folder(folder).glob(f"sub-*/ses-*/sub-*{JOURNAL_SUFFIX}")
+    dataset = Dataset(folder, strangers=[path for path in journals if not stem_of(path)])
     owned: dict[str, list[Path]] = defaultdict(list)
     claims = _claims(sessions)
     for stem, files in loose.items():

@@ -19,6 +19,7 @@ from volteface.analysis import InputError, demo, report, simulate
 from volteface.analysis.cli import publishing
 from volteface.analysis.common.tables import read_result
 from volteface.analysis.reporting import demonstration
+from volteface.analysis.tasks import paradigm_of
 from volteface.analysis.workflows.pooling import sampling
 from volteface.experiment import cli as running
 
@@ -167,8 +168,9 @@ def demos(tmp_path_factory):
         )
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(demonstration, "KANEN_PEOPLE", 8)
-        patch.setattr(demonstration, "GRIFFIN_PEOPLE", dict.fromkeys(demonstration.GRIFFIN_PEOPLE, 5))
+        three_choice, wager = (paradigm_of(task).demonstration.settings for task in ("three-choice", "wager"))
+        patch.setitem(three_choice, "people", 8)
+        patch.setitem(wager, "people", dict.fromkeys(wager["people"], 5))
         patch.setattr(demonstration, "report", smaller)
         return demo(tmp_path_factory.mktemp("demo"), jobs=1)
 
