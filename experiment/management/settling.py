@@ -144,10 +144,17 @@ def _move(source: Path, target: Path) -> None:
     """Never onto another file. Where letter case does not count, the folders must change theirs too."""
     for old, new in reversed(list(zip(source.parents[:3], target.parents[:3], strict=True))):
         if old.name != new.name and old.exists() and new.exists() and old.samefile(new):
-            old.rename(new)
+            _rename(old, new)
     target.parent.mkdir(parents=True, exist_ok=True)
-    source.rename(target)
+    _rename(source, target)
     _remove_empty_folders(source)
+
+
+def _rename(old: Path, new: Path) -> None:
+    """Some file systems ignore a change of case alone. After a kill, the name between is still found."""
+    if new.exists() and old.samefile(new):
+        old = old.rename(old.with_name(f"{old.name}.moving"))
+    old.rename(new)
 
 
 def _remove_empty_folders(path: Path) -> None:
