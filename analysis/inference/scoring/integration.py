@@ -9,8 +9,8 @@ import numpy as np
 from ...common.arrays import Array
 from ...kernels.calling import VALUE_LANES, Sessions, evaluate_into
 from ...kernels.compiling import compiled
+from ..hierarchy.approximation import People, centre, factorise, n_effects
 from ..hierarchy.density import Structure, clamp, group_level
-from ..hierarchy.people import People, centre, factorise, n_effects
 from .psis import leave_one_out
 
 _FREEDOM = 12

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ...common.arrays import Array
+from ...inference.hierarchy.approximation import approximate
 from ...inference.hierarchy.density import log_densities, session_points
-from ...inference.hierarchy.people import approximate
 from ...inference.scoring.bridge import bridge_sample
 from ...inference.scoring.integration import (
     Integrand,

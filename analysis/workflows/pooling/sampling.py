@@ -72,8 +72,8 @@ def _nuts(specification: Specification, seed: int, cores: int, effort: int) -> I
 def _metropolis(
     specification: Specification, alone: Estimates, leaping: bool, seed: int, cores: int, effort: int
 ) -> Iterator[Attempt]:
-    from ...inference.hierarchy import metropolis
-    from ...inference.hierarchy.leaping import chart
+    from ...inference.hierarchy.metropolis import chains as metropolis
+    from ...inference.hierarchy.metropolis.likelihood_maps import chart
 
     likelihood = specification.likelihood
     kernels = likelihood.value_kernel(), likelihood.curvature_kernel()

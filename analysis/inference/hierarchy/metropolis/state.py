@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.calling import Blocks, evaluate_blocks
-from ...kernels.compiling import compiled, compiled_lean
-from ..numerics import solve_upper
-from .density import Structure, fill_sessions
-from .people import People, centre, factorise, n_effects
+from ....common.arrays import Array
+from ....kernels.calling import Blocks, evaluate_blocks
+from ....kernels.compiling import compiled, compiled_lean
+from ...numerics import solve_upper
+from ..approximation import People, centre, factorise, n_effects
+from ..density import Structure, fill_sessions
 
 NOISE, CENTRE, EFFECTS = range(3)
 

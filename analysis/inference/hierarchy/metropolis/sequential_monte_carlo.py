@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.calling import VALUE_LANES, Sessions, evaluate_into
-from ...kernels.compiling import compiled, compiled_lean
-from ..numerics import cholesky, solve_lower, solve_upper
-from ..session.mixtures import Mixture
-from .carried import copy_into
-from .centred import variances
-from .density import Structure
-from .people import People
+from ....common.arrays import Array
+from ....kernels.calling import VALUE_LANES, Sessions, evaluate_into
+from ....kernels.compiling import compiled, compiled_lean
+from ...numerics import cholesky, solve_lower, solve_upper
+from ...session.mixtures import Mixture
+from ..approximation import People
+from ..density import Structure
+from .gibbs import variances
+from .state import copy_into
 
 Generator = np.random.Generator
 _DEPTH = 300.0  # below this an exponential counts for nothing, and underflow is slow

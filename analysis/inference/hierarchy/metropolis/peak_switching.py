@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.compiling import compiled
-from .centred import redraw, variances
-from .density import Structure, fill_sessions
-from .particles import Atlas, Generator, exponentiate, pick, scatter
-from .people import People
+from ....common.arrays import Array
+from ....kernels.compiling import compiled
+from ..approximation import People
+from ..density import Structure, fill_sessions
+from .gibbs import redraw, variances
+from .sequential_monte_carlo import Atlas, Generator, exponentiate, pick, scatter
 
 
 @compiled

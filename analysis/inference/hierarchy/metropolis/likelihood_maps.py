@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.calling import VALUE_LANES, Sessions
-from ...models.priors import normal
-from ..session.evidence import Estimates
-from ..session.mixtures import Mixture, standard_t
-from ..session.peaks import Posterior
-from ..session.wide_search import explore
-from .density import Structure
-from .leaps import leap
-from .particles import Atlas, integrate_people
-from .people import People
+from ....common.arrays import Array
+from ....kernels.calling import VALUE_LANES, Sessions
+from ....models.priors import normal
+from ...session.evidence import Estimates
+from ...session.mixtures import Mixture, standard_t
+from ...session.peaks import Posterior
+from ...session.wide_search import explore
+from ..approximation import People
+from ..density import Structure
+from .peak_switching import leap
+from .sequential_monte_carlo import Atlas, integrate_people
 
 _ROUNDS = 12
 _UNGUIDED_SHARE = 0.2

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.compiling import compiled, compiled_lean
-from ..numerics import prior_terms
-from .carried import (
+from ....common.arrays import Array
+from ....kernels.compiling import compiled, compiled_lean
+from ...numerics import prior_terms
+from ..approximation import People, n_effects
+from .gibbs import redraw, sd_prior
+from .state import (
     EFFECTS,
     NOISE,
     State,
@@ -27,8 +29,6 @@ from .carried import (
     guess,
     proposal,
 )
-from .centred import redraw, sd_prior
-from .people import People, n_effects
 
 Generator = np.random.Generator
 

@@ -5,14 +5,14 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.calling import Blocks
-from .carried import Target
-from .density import Structure, n_rows, session_points
-from .leaping import Leaper
-from .moves import Tuning, advance
-from .particles import Atlas
-from .people import People, approximate, stiffen
+from ....common.arrays import Array
+from ....kernels.calling import Blocks
+from ..approximation import People, approximate, stiffen
+from ..density import Structure, n_rows, session_points
+from .likelihood_maps import Leaper
+from .random_walk import Tuning, advance
+from .sequential_monte_carlo import Atlas
+from .state import Target
 
 # Sweeps, and how fast step sizes adapt during them.
 _WARM_UP = ((20, 0.3), (40, 0.3), (100, 0.3), (200, 0.2), (300, 0.1), (200, 0.05))

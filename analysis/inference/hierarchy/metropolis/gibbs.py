@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ...common.arrays import Array
-from ...kernels.compiling import compiled, compiled_lean
-from ..numerics import cholesky, prior_terms, solve_lower, solve_upper
-from .density import Structure
-from .people import People
+from ....common.arrays import Array
+from ....kernels.compiling import compiled, compiled_lean
+from ...numerics import cholesky, prior_terms, solve_lower, solve_upper
+from ..approximation import People
+from ..density import Structure
 
 
 @compiled_lean
