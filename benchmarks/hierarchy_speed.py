@@ -72,7 +72,7 @@ def gradient_seconds(trials: pd.DataFrame) -> float:
     likelihood = Likelihood(choose_models("three-choice", 3)[0], code_trials(cohort), linked=False)
     fit = Specification("published", "all", likelihood, design_of(cohort, None), {})
     positions = np.random.default_rng(0).normal(0, 0.3, (500, n_rows(fit.structure), 4))
-    positions[:, 2] -= 2
+    positions[:, fit.structure.n_columns] -= 2
     times = []
     for _ in range(10):
         kernel, start = likelihood.block_kernel(Order.GRADIENT), time.process_time()

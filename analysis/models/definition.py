@@ -58,6 +58,8 @@ class Model:
     needs_cues: int | None = None
     # A paper's own hierarchy, if it has one: the prior on each parameter's SD between people.
     published_sds: Mapping[str, Prior] = {}
+    # Pairs of parameters whose difference is reported.
+    differences: tuple[tuple[str, str], ...] = ()
     n_options: int
     n_cues: int
 

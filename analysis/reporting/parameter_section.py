@@ -6,7 +6,8 @@ from ..data.cells import cell_name
 from ..figures.behaviour import distribution_figure
 from ..figures.modelling import effects_figure, means_figure
 from ..statistics.findings import ALPHA
-from ..workflows.pooling.summaries import HDI_MASSES, RATE_GAP
+from ..tasks.three_choice.models import RATE_GAP
+from ..workflows.pooling.summaries import HDI_MASSES
 from ..workflows.survey.analyses import Analyses
 from ..workflows.survey.behaviour_findings import of_covariates
 from ..workflows.survey.findings import describe_model

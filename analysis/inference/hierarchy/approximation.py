@@ -1,4 +1,4 @@
-"""A Gaussian guess at each person's effects, given the group's means and SDs.
+"""A Gaussian guess at each person's effects, given the coefficients and SDs.
 
 It only shapes proposals. Whatever uses it corrects by the true likelihood, jumps and all.
 """
@@ -78,7 +78,7 @@ def n_effects(structure: Structure, people: People, person: int) -> int:
 @compiled_lean
 def factorise(structure: Structure, people: People, group: Array, person: int, factor: Array) -> float:
     """Fill in the Cholesky factor of the precision of a person's effects. Gives its determinant."""
-    k, cells, size = len(structure.links), structure.n_cells, n_effects(structure, people, person)
+    k, sds, size = len(structure.links), structure.n_columns, n_effects(structure, people, person)
     for i in range(size):
         for j in range(i + 1):
             factor[i, j] = i == j
@@ -87,19 +87,19 @@ def factorise(structure: Structure, people: People, group: Array, person: int, f
         for i in range(k):
             for j in range(k):
                 precision = people.precisions[s, i, j]
-                factor[shared + i, shared + j] += group[cells, i] * precision * group[cells, j]
+                factor[shared + i, shared + j] += group[sds, i] * precision * group[sds, j]
                 if structure.n_levels == 2:
-                    factor[shared + i, alone + j] = group[cells, i] * precision * group[cells + 1, j]
-                    factor[alone + i, alone + j] += group[cells + 1, i] * precision * group[cells + 1, j]
+                    factor[shared + i, alone + j] = group[sds, i] * precision * group[sds + 1, j]
+                    factor[alone + i, alone + j] += group[sds + 1, i] * precision * group[sds + 1, j]
     return cholesky(factor[:size])
 
 
 @compiled_lean
 def centre(
-    structure: Structure, people: People, group: Array, person: int, factor: Array, out: Array
+    structure: Structure, people: People, group: Array, means: Array, person: int, factor: Array, out: Array
 ) -> None:
-    """Fill in c, such that the effects `solve_upper(factor, c + noise)` follow the guess."""
-    k, cells = len(structure.links), structure.n_cells
+    """Fill in c, such that the effects `solve_upper(factor, c + noise)` follow the guess. `means` are Xβ."""
+    k, sds = len(structure.links), structure.n_columns
     shared = len(out) - k
     for i in range(k):
         out[shared + i] = 0.0
@@ -108,8 +108,8 @@ def centre(
         for i in range(k):
             pull = people.shifts[s, i]
             for j in range(k):
-                pull -= people.precisions[s, i, j] * group[structure.cell[s], j]
-            out[shared + i] += group[cells, i] * pull
+                pull -= people.precisions[s, i, j] * means[s, j]
+            out[shared + i] += group[sds, i] * pull
             if structure.n_levels == 2:
-                out[alone + i] = group[cells + 1, i] * pull
+                out[alone + i] = group[sds + 1, i] * pull
     solve_lower(factor, out)

@@ -1,7 +1,8 @@
 """The log density of a hierarchy over sessions.
 
-A position holds rows of one number per parameter: each cell's mean on the link scale, the log SD between
-people, perhaps the log SD between sessions, each person's standardised effect, and perhaps each session's.
+A session's parameters are Xβ plus effects. A position holds rows of one number per parameter: the coefficient
+of each column of X, the log SD between people, perhaps the log SD between sessions, each person's
+standardised effect, and perhaps each session's.
 """
 
 import math
@@ -21,33 +22,48 @@ LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
 class Structure(NamedTuple):
-    cell: Array  # of each session
+    # X, as `sparse_rows` gives it: session s has weights[s, t] in column columns[s, t].
+    columns: Array
+    weights: Array
     person: Array  # of each session
     links: Array  # of each parameter
-    priors: Array  # a row per parameter for the means, then for each level's SD
-    n_cells: int
+    priors: Array  # by a position's row (the coefficients, then the SDs) and parameter
+    n_columns: int
     n_people: int
     n_levels: int  # 1: people. 2: people, and sessions within them
     clamped: bool  # effects add on the natural scale and are clamped to its bounds; else on the link scale
 
 
+def sparse_rows(matrix: Array) -> tuple[Array, Array]:
+    """The columns and weights of each row's nonzero entries, so that one-hot rows cost one term each."""
+    counts = np.count_nonzero(matrix, axis=1)
+    columns = np.argsort(matrix == 0, axis=1, kind="stable")[:, : max(counts.max(), 1)]
+    weights = np.take_along_axis(matrix, columns, axis=1).astype(float)
+    # Short rows repeat their first column with no weight, so that they seem to use no other.
+    padded = np.where(weights == 0, columns[:, :1], columns)
+    return np.ascontiguousarray(padded, np.int64), np.ascontiguousarray(weights)
+
+
 def n_rows(structure: Structure) -> int:
-    sessions = len(structure.cell) if structure.n_levels == 2 else 0
-    return structure.n_cells + structure.n_levels + structure.n_people + sessions
+    sessions = len(structure.person) if structure.n_levels == 2 else 0
+    return len(structure.priors) + structure.n_people + sessions
 
 
 @compiled_lean
 def group_level(
     structure: Structure, position: Array, values: Array, slopes: Array, gradient: Array
 ) -> float:
-    """The log prior of the means and SDs. Fills in them, their slopes in the position, and its gradient."""
-    k, density = len(structure.links), 0.0
-    for row in range(structure.n_cells + structure.n_levels):
-        level = max(row - structure.n_cells + 1, 0)
-        for j in range(k):
-            term, gradient[row, j], _ = prior_terms(structure.priors, level * k + j, position[row, j])
+    """The log prior of β and the SDs. Fills in them, their slopes in the position, and its gradient."""
+    density = 0.0
+    for row in range(len(structure.priors)):
+        for j, own in enumerate(structure.links):
+            term, gradient[row, j], _ = prior_terms(structure.priors[row], j, position[row, j])
             link = (
-                Link.LOG.value if level else structure.links[j] if structure.clamped else Link.IDENTITY.value
+                Link.LOG.value
+                if row >= structure.n_columns
+                else own
+                if structure.clamped
+                else Link.IDENTITY.value
             )
             values[row, j], slopes[row, j] = natural_and_slope(link, position[row, j])
             density += term
@@ -61,45 +77,68 @@ def clamp(structure: Structure, j: int, value: float) -> float:
 
 
 @compiled_lean
+def predict(structure: Structure, group: Array, j: int, means: Array) -> None:
+    """Fill in one parameter's Xβ, by session. `group` holds the coefficients and SDs."""
+    # Sessions are innermost, here and below: a loop over a few parameters costs more to start than to run.
+    for t in range(structure.columns.shape[1]):
+        for s in range(len(means)):
+            term = structure.weights[s, t] * group[structure.columns[s, t], j]
+            means[s, j] = means[s, j] + term if t else term
+
+
+@compiled_lean
+def fill_means(structure: Structure, group: Array, means: Array) -> None:
+    for j in range(means.shape[1]):
+        predict(structure, group, j, means)
+
+
+@compiled_lean
 def fill_sessions(structure: Structure, group: Array, position: Array, points: Array) -> None:
-    """Each session's parameters, before any clamp. `group` holds the means and SDs."""
-    cells, people = structure.n_cells, structure.n_cells + structure.n_levels
-    for s in range(len(points)):
+    """Each session's parameters, before any clamp."""
+    fill_means(structure, group, points)
+    for level in range(structure.n_levels):
+        first = len(structure.priors) + level * structure.n_people
         for j in range(points.shape[1]):
-            points[s, j] = (
-                group[structure.cell[s], j] + group[cells, j] * position[people + structure.person[s], j]
-            )
-            if structure.n_levels == 2:
-                points[s, j] += group[cells + 1, j] * position[people + structure.n_people + s, j]
+            sd = group[structure.n_columns + level, j]
+            for s in range(len(points)):
+                points[s, j] += sd * position[first + (s if level else structure.person[s]), j]
 
 
 @compiled
 def log_density(structure: Structure, kernel: int, blocks: Blocks, position: Array, gradient: Array) -> float:
     """Fully normalised. `kernel` gives each session's log likelihood and gradient."""
-    k, cells, people = len(structure.links), structure.n_cells, structure.n_cells + structure.n_levels
+    k, sds, people = len(structure.links), structure.n_columns, len(structure.priors)
     group, slopes = np.empty((people, k)), np.empty((people, k))
     density = group_level(structure, position, group, slopes, gradient)
     for row in range(people, len(position)):
         for j in range(k):
             density -= position[row, j] ** 2 / 2 + LOG_ROOT_TWO_PI
             gradient[row, j] = -position[row, j]
-    n = len(structure.cell)
+    n = len(structure.person)
     free, points, out = np.empty((n, k)), np.empty((n, k)), np.empty((n, 1 + k))
     fill_sessions(structure, group, position, free)
-    for s in range(n):
-        for j in range(k):
+    for j in range(k):
+        for s in range(n):
             points[s, j] = clamp(structure, j, free[s, j])
     evaluate_blocks(kernel, blocks, points, out)
     for s in range(n):
         density += out[s, 0]
-        for j in range(k):
-            if points[s, j] == free[s, j]:
-                gradient[structure.cell[s], j] += out[s, 1 + j] * slopes[structure.cell[s], j]
-                for level in range(structure.n_levels):
-                    row = people + (structure.n_people + s if level else structure.person[s])
-                    pull = out[s, 1 + j] * group[cells + level, j]
-                    gradient[row, j] += pull
-                    gradient[cells + level, j] += pull * position[row, j]
+    for j in range(k):
+        for s in range(n):
+            if points[s, j] != free[s, j]:
+                out[s, 1 + j] = 0.0
+        for t in range(structure.columns.shape[1]):
+            for s in range(n):
+                row = structure.columns[s, t]
+                gradient[row, j] += out[s, 1 + j] * structure.weights[s, t] * slopes[row, j]
+        for level in range(structure.n_levels):
+            sd, total = group[sds + level, j], gradient[sds + level, j]
+            for s in range(n):
+                row = people + (structure.n_people + s if level else structure.person[s])
+                pull = out[s, 1 + j] * sd
+                gradient[row, j] += pull
+                total += pull * position[row, j]
+            gradient[sds + level, j] = total
     return density
 
 
@@ -115,8 +154,8 @@ def log_densities(structure: Structure, kernel: int, blocks: Blocks, positions: 
 def session_points(structure: Structure, positions: Array) -> Array:
     """What the kernels take at each position: draw, session, parameter."""
     k = len(structure.links)
-    points = np.empty((len(positions), len(structure.cell), k))
-    group, unused = np.empty((structure.n_cells + structure.n_levels, k)), np.empty(positions.shape[1:])
+    points = np.empty((len(positions), len(structure.person), k))
+    group, unused = np.empty((len(structure.priors), k)), np.empty(positions.shape[1:])
     for n in range(len(positions)):
         group_level(structure, positions[n], group, unused, unused)
         fill_sessions(structure, group, positions[n], points[n])
@@ -127,9 +166,12 @@ def session_points(structure: Structure, positions: Array) -> Array:
 
 
 def starting_point(structure: Structure, moments: Array, rng: np.random.Generator) -> Array:
-    """Scattered around the priors' centres, so that chains which end apart reveal a second mode."""
-    k, cells, people = len(structure.links), structure.n_cells, structure.n_cells + structure.n_levels
-    position = rng.uniform(-0.5, 0.5, (n_rows(structure), k))
-    position[:cells] = moments[0, :k] + position[:cells] * moments[1, :k]
-    position[cells:people] += moments[0, k:].reshape(-1, k)
+    """Scattered around the priors' centres, so that chains which end apart reveal a second mode.
+
+    `moments` are the priors' means and SDs, each laid out as the priors are.
+    """
+    sds, (centres, spreads) = structure.n_columns, moments
+    position = rng.uniform(-0.5, 0.5, (n_rows(structure), len(structure.links)))
+    position[:sds] *= spreads[:sds]
+    position[: len(centres)] += centres
     return position

@@ -12,9 +12,12 @@ from numba.extending import intrinsic
 from nutpie.compile_pymc import CompiledPyMCModel
 
 from ...common.arrays import Array
-from ...kernels.calling import SLOPE_LANES, Blocks
+from ...kernels.calling import SLOPE_LANES, Blocks, side_by_side
 from ...kernels.compiling import c_function
+from ...kernels.likelihood import Likelihood
+from ...kernels.programs import Order
 from .density import Structure, log_density
+from .runs import Run
 
 _NUMBERS = types.CPointer(types.float64)
 DENSITY_SIGNATURE = types.int64(types.uint64, _NUMBERS, _NUMBERS, _NUMBERS, types.voidptr)
@@ -28,30 +31,31 @@ def _pointer(_typing: Any, address: Any) -> Any:
 
 def _describe(structure: Structure, kernel: int, blocks: Blocks) -> Array:
     """The sizes and addresses from which `_density` rebuilds its arguments."""
-    sizes = [len(structure.cell), len(structure.links), len(blocks.starts), *blocks.trials.shape[:2]]
-    addresses = [array.ctypes.data for array in (*structure[:4], *blocks)]
-    return np.array([kernel, *sizes, *structure[4:], *addresses], dtype=np.int64)
+    sizes = [*structure.columns.shape, len(structure.links), len(blocks.starts), *blocks.trials.shape[:2]]
+    addresses = [array.ctypes.data for array in (*structure[:5], *blocks)]
+    return np.array([kernel, *sizes, *structure[5:], *addresses], dtype=np.int64)
 
 
 def _density(size: int, position: Any, gradient: Any, density: Any, described: Any) -> int:
-    kernel, n, k, n_starts, n_trials, n_fields, cells, people, levels, clamped = numba.carray(
-        described, 10, np.int64
+    kernel, n, terms, k, n_starts, n_trials, n_fields, columns, people, levels, clamped = numba.carray(
+        described, 11, np.int64
     )
-    at = numba.carray(described, 17, np.int64)[10:]
+    at = numba.carray(described, 19, np.int64)[11:]
     structure = Structure(
-        numba.carray(_pointer(at[0]), n, np.int64),
-        numba.carray(_pointer(at[1]), n, np.int64),
-        numba.carray(_pointer(at[2]), k, np.int64),
-        numba.carray(_pointer(at[3]), ((1 + levels) * k, 4), np.float64),
-        cells,
+        numba.carray(_pointer(at[0]), (n, terms), np.int64),
+        numba.carray(_pointer(at[1]), (n, terms), np.float64),
+        numba.carray(_pointer(at[2]), n, np.int64),
+        numba.carray(_pointer(at[3]), k, np.int64),
+        numba.carray(_pointer(at[4]), (columns + levels, k, 4), np.float64),
+        columns,
         people,
         levels,
         clamped != 0,
     )
     blocks = Blocks(
-        numba.carray(_pointer(at[4]), (n_trials, n_fields, SLOPE_LANES), np.float32),
-        numba.carray(_pointer(at[5]), n_starts, np.int64),
-        numba.carray(_pointer(at[6]), n, np.int64),
+        numba.carray(_pointer(at[5]), (n_trials, n_fields, SLOPE_LANES), np.float32),
+        numba.carray(_pointer(at[6]), n_starts, np.int64),
+        numba.carray(_pointer(at[7]), n, np.int64),
     )
     shape = (np.int64(size) // k, k)
     density[0] = log_density(
@@ -75,8 +79,9 @@ _DENSITY, _KEEP = c_function(_density, DENSITY_SIGNATURE), c_function(_keep, _KE
 def model_by_address(density: Any, data: Array, start: Array) -> CompiledPyMCModel:
     """A nutpie model of a C function with the `DENSITY_SIGNATURE`, whose last argument points to `data`.
 
-    This is the class that nutpie fills in for PyMC. Its documented `from_pyfunc` would take the interpreter's
-    lock for every gradient, which costs more than a small study's gradient does.
+    This is the class that nutpie fills in for PyMC. Its documented `from_pyfunc` takes the interpreter's
+    lock for every gradient. For 19 people and four parameters, on two cores, it sampled in 4.5 CPU s against
+    1.9: an extra 23 µs a gradient, which itself takes about 10.
     """
     return CompiledPyMCModel(
         dims={},
@@ -97,20 +102,11 @@ def model_by_address(density: Any, data: Array, start: Array) -> CompiledPyMCMod
 
 
 def sample(
-    structure: Structure,
-    kernel: int,
-    blocks: Blocks,
-    starts: Array,
-    *,
-    tune: int,
-    draws: int,
-    thinning: int,
-    target_accept: float,
-    seed: int,
-    cores: int,
+    structure: Structure, likelihood: Likelihood, starts: Array, run: Run, *, tune: int, target_accept: float
 ) -> tuple[Array, Array]:
     """A chain from each start: positions (chain, draw, row, parameter), and the divergences behind each."""
-    described = _describe(structure, kernel, blocks)
+    (draws, thinning, seed, cores), blocks = run, side_by_side(likelihood.sessions)
+    described = _describe(structure, likelihood.block_kernel(Order.GRADIENT), blocks)
 
     def launch(start: Array, chain_seed: int) -> Any:
         """A sampler to a chain, since nutpie does not say which chain it wants a start for."""

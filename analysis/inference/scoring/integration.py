@@ -10,12 +10,12 @@ from ...common.arrays import Array
 from ...kernels.calling import VALUE_LANES, Sessions, evaluate_into
 from ...kernels.compiling import compiled
 from ..hierarchy.approximation import People, centre, factorise, n_effects
-from ..hierarchy.density import Structure, clamp, group_level
-from .psis import leave_one_out
+from ..hierarchy.density import Structure, clamp, fill_means, group_level
+from .diagnostics import leave_one_out
 
 _FREEDOM = 12
 _POOL = 16384
-# From `heads`, the means and log SDs of some positions, to each person's log likelihood under each of them
+# From `heads`, the coefficients and log SDs of some positions, to each person's log likelihood under each
 # and then that estimate's relative variance.
 Integrate = Callable[[Array, np.random.Generator], Array]
 
@@ -30,14 +30,14 @@ class Integrand(NamedTuple):
 
 @compiled
 def _person(
-    integrand: Integrand, group: Array, person: int, normals: Array, scales: Array
+    integrand: Integrand, group: Array, means: Array, person: int, normals: Array, scales: Array
 ) -> tuple[float, float]:
     """The log likelihood, by importance sampling from a t density, and that estimate's relative variance."""
     structure, people, kernel, sessions, n = integrand
-    k, cells, size = len(structure.links), structure.n_cells, n_effects(structure, people, person)
+    k, sds, size = len(structure.links), structure.n_columns, n_effects(structure, people, person)
     factor, middle = np.zeros((size, size)), np.empty(size)
     determinant = factorise(structure, people, group, person, factor)
-    centre(structure, people, group, person, factor, middle)
+    centre(structure, people, group, means, person, factor, middle)
     effects, weights, distance = np.empty((size, n)), np.zeros(n), np.zeros(n)
     for i in range(size - 1, -1, -1):
         for m in range(n):
@@ -55,9 +55,9 @@ def _person(
         s, alone = people.sessions[place], k * (place - people.starts[person])
         for j in range(k):
             for m in range(n):
-                value = group[structure.cell[s], j] + group[cells, j] * effects[size - k + j, m]
+                value = means[s, j] + group[sds, j] * effects[size - k + j, m]
                 if structure.n_levels == 2:
-                    value += group[cells + 1, j] * effects[alone + j, m]
+                    value += group[sds + 1, j] * effects[alone + j, m]
                 points[j, m] = clamp(structure, j, value)
         evaluate_into(
             kernel, VALUE_LANES, sessions.trials[sessions.starts[s] : sessions.starts[s + 1]], points, out
@@ -79,11 +79,15 @@ def _person(
 def _everyone(integrand: Integrand, heads: Array, normals: Array, scales: Array, offsets: Array) -> Array:
     out = np.empty((2, len(heads), integrand.structure.n_people))
     group, unused = np.empty(heads.shape[1:]), np.empty(heads.shape[1:])
+    means = np.empty((len(integrand.structure.person), heads.shape[2]))
     for n in range(len(heads)):
         group_level(integrand.structure, heads[n], group, unused, unused)
+        fill_means(integrand.structure, group, means)
         for p in range(out.shape[2]):
             first = offsets[n, p]
-            out[0, n, p], out[1, n, p] = _person(integrand, group, p, normals[:, first:], scales[first:])
+            out[0, n, p], out[1, n, p] = _person(
+                integrand, group, means, p, normals[:, first:], scales[first:]
+            )
     return out
 
 
@@ -105,18 +109,18 @@ def leave_person_out(integrate: Integrate, heads: Array, rng: np.random.Generato
 def marginal_likelihood(
     structure: Structure, integrate: Integrate, heads: Array, n: int, rng: np.random.Generator
 ) -> tuple[float, float]:
-    """The log marginal likelihood and its standard error, by importance sampling the means and SDs."""
-    cells, shape = structure.n_cells, heads.shape[1:]
+    """The log marginal likelihood and its standard error, by importance sampling β and the SDs."""
+    sds, shape = structure.n_columns, heads.shape[1:]
     # The root of an SD is far nearer to normal than its log, whose left tail is long.
-    rooted = np.concatenate([heads[:, :cells], np.exp(heads[:, cells:] / 2)], axis=1).reshape(len(heads), -1)
+    rooted = np.concatenate([heads[:, :sds], np.exp(heads[:, sds:] / 2)], axis=1).reshape(len(heads), -1)
     size = rooted.shape[1]
     factor = 1.05 * np.linalg.cholesky(np.atleast_2d(np.cov(rooted, rowvar=False)))
     standard = rng.standard_normal((n, size))
     proposed = (rooted.mean(axis=0) + standard @ factor.T).reshape(n, *shape)
-    possible = (proposed[:, cells:] > 0).all(axis=(1, 2))
+    possible = (proposed[:, sds:] > 0).all(axis=(1, 2))
     proposed, standard = proposed[possible], standard[possible]
-    jacobian = np.log(2 / proposed[:, cells:]).sum(axis=(1, 2))
-    proposed[:, cells:] = 2 * np.log(proposed[:, cells:])
+    jacobian = np.log(2 / proposed[:, sds:]).sum(axis=(1, 2))
+    proposed[:, sds:] = 2 * np.log(proposed[:, sds:])
     log_likelihoods, unused = integrate(proposed, rng)[0], np.empty(shape)
     log_priors = [group_level(structure, head, unused, unused, unused) for head in proposed]
     log_proposal = (

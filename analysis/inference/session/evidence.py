@@ -29,6 +29,14 @@ class Habits(NamedTuple):
     log_likelihoods: Array
 
 
+class _Search(NamedTuple):
+    """What every session's search shares."""
+
+    posterior: Posterior
+    standard: Array  # a pool of standard t draws
+    jumps: bool
+
+
 class Estimates(NamedTuple):
     """A row per session. `mean` and `sd` are on the natural scale; the rest on the link scale."""
 
@@ -84,9 +92,8 @@ def _interval(values: Array, weights: Array, mean: float, sd: float) -> tuple[fl
 
 
 @compiled
-def _summit(
-    posterior: Posterior, trials: Array, starts: Array, mixture: Mixture, standard: Array, jumps: bool
-) -> Peaks:
+def _summit(search: _Search, trials: Array, starts: Array, mixture: Mixture) -> Peaks:
+    posterior, standard, jumps = search
     peaks = climb(posterior, trials, starts, 40, 1e-3)
     if not jumps:
         return peaks
@@ -105,24 +112,15 @@ def _summit(
 
 
 @compiled
-def _sample(
-    posterior: Posterior,
-    trials: Array,
-    jumps: bool,
-    mixture: Mixture,
-    standard: Array,
-    first: int,
-    out: Estimates,
-    s: int,
-) -> None:
+def _sample(search: _Search, trials: Array, mixture: Mixture, first: int, out: Estimates, s: int) -> None:
     """Fill in row `s`, whose peak so far is given."""
     # The longer the session, the narrower a second peak can be and still matter.
     n = _PILOT * min(1 + max(len(mixture.shares) // 9, len(trials) ** 2 // 100_000), 8)
-    k, pilot = len(standard), True
+    k, pilot = len(search.standard), True
     while True:
         first = first % (POOL - n)
-        points, parts = draw(mixture, standard, first, n)
-        found = log_densities(posterior, trials, points)
+        points, parts = draw(mixture, search.standard, first, n)
+        found = log_densities(search.posterior, trials, points)
         weights, out.log_evidence[s], out.log_evidence_se[s] = weigh(found[0], parts)
         if n == _LAST_ROUND or (not pilot and out.log_evidence_se[s] < TARGET_ERROR):
             break
@@ -134,7 +132,7 @@ def _sample(
         centre, out.linked_sd[s, i] = _moments(points[i], weights)
         out.low[s, i], out.high[s, i] = _interval(points[i], weights, centre, out.linked_sd[s, i])
         starts[i, SLOPE_LANES - 1] = out.peak[s, i]
-    peaks = _summit(posterior, trials, starts, mixture, standard, jumps)
+    peaks = _summit(search, trials, starts, mixture)
     best = np.argmax(peaks.heights)
     out.log_likelihood[s], out.log_posterior[s] = peaks.log_likelihoods[best], peaks.heights[best]
     out.laplace_evidence[s] = peaks.heights[best] + k / 2 * math.log(2 * math.pi)
@@ -145,23 +143,16 @@ def _sample(
 
 @compiled
 def _near_the_prior(
-    posterior: Posterior,
-    sessions: Sessions,
-    jumps: bool,
-    first_look: Array,
-    moments: Array,
-    standard: Array,
-    offsets: Array,
-    out: Estimates,
+    search: _Search, sessions: Sessions, first_look: Array, moments: Array, offsets: Array, out: Estimates
 ) -> None:
     for s in range(len(offsets)):
         trials = sessions.trials[sessions.starts[s] : sessions.starts[s + 1]]
-        starts = highest(first_look, log_densities(posterior, trials, first_look)[0])
-        peaks = climb(posterior, trials, starts, 12, 0.05)
+        starts = highest(first_look, log_densities(search.posterior, trials, first_look)[0])
+        peaks = climb(search.posterior, trials, starts, 12, 0.05)
         if peaks.heights.max() > -np.inf:
             for i in range(len(starts)):
                 out.peak[s, i] = peaks.points[i, np.argmax(peaks.heights)]
-            _sample(posterior, trials, jumps, around(peaks, moments), standard, offsets[s], out, s)
+            _sample(search, trials, around(peaks, moments), offsets[s], out, s)
 
 
 @compiled
@@ -189,20 +180,21 @@ def estimate_sessions(
 
     `kernels` give values and curvatures. A session whose likelihood is nowhere finite gets NaN.
     """
-    k, count, jumps = len(priors), len(sessions.starts) - 1, bool(rough.any())
+    k, count = len(priors), len(sessions.starts) - 1
     moments, standard = prior_moments(priors), standard_t(k, seed)
     first_look = moments[0, :, None] + 1.2 * moments[1, :, None] * standard[:, -_FIRST_LOOK:]
     each = [sessions.trials[start:end] for start, end in pairwise(sessions.starts)]
     offsets = np.array([zlib.crc32(trials.data) for trials in each], dtype=np.int64)
     out = blank_estimates(count, k)
     posterior = Posterior(*kernels, np.array([prior.row() for prior in priors], dtype=float))
-    _near_the_prior(posterior, sessions, jumps, first_look, moments, standard, offsets, out)
+    search = _Search(posterior, standard, bool(rough.any()))
+    _near_the_prior(search, sessions, first_look, moments, offsets, out)
     # A peak far out in the prior's tail leaves no trace in the standard error, but it does leave a poor fit.
     out.wide_search[:] = _beaten(posterior, sessions, habits, out) | (out.log_evidence_se > TARGET_ERROR)
     for s in np.flatnonzero(out.wide_search):
         mixture = explore(posterior, each[s], moments, rough, standard, thorough=True)
         first = Estimates(*(column[s].copy() for column in out))
-        _sample(posterior, each[s], jumps, mixture, standard, offsets[s], out, s)
+        _sample(search, each[s], mixture, offsets[s], out, s)
         # Missing a peak can only lower the evidence, and the wide search may miss the first one.
         slack = 4 * max(float(first.log_evidence_se), PROMISED_ERROR)
         if not out.log_evidence[s] > first.log_evidence - slack:

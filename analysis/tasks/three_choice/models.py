@@ -3,6 +3,8 @@
 from ...models.definition import Model, Trial, positive, rate, real
 from ...models.priors import gamma, half_normal
 
+RATE_GAP = "alpha_reward - alpha_punishment"
+
 
 class Kanen(Model):
     task = "three-choice"
@@ -18,6 +20,7 @@ class Kanen(Model):
         self.published_sds = {
             name: half_normal(1 if name == "tau_reinforcement" else 0.05) for name in self.parameters
         }
+        self.differences = (("alpha_reward", "alpha_punishment"),) if two_rates else ()
         rates = "reward and punishment learning rates" if two_rates else "one learning rate"
         self.description = rates + (", with stickiness" if sticky else "")
 

@@ -44,12 +44,12 @@ def add_evidence(
     positions = attempt.positions
     flat = positions.reshape(-1, *positions.shape[2:])
     integrate = attempt.integrate or _near_guess(specification, flat)
-    heads = flat[:, : structure.n_cells + structure.n_levels].astype(float)
+    heads = flat[:, : len(structure.priors)].astype(float)
     for_loo, for_marginal = np.random.default_rng([seed, 1]).spawn(2)
 
     with ThreadPoolExecutor(cores) as pool:
         loo = pool.submit(leave_person_out, integrate, _spread(heads, LOO_DRAWS), for_loo)
-        if specification.hierarchy == "published":
+        if specification.published:
             report.evidence_method, kernel = "bridge sampling", likelihood.block_kernel(Order.GRADIENT)
             marginal = pool.submit(
                 bridge_sample,

@@ -21,7 +21,7 @@ class Report:
     converged: bool
     verdict: str
     divergences: int = 0
-    # For the means, cell by cell, then for the SDs.
+    # For the means, cell by cell, then for the SDs, then for the coefficients if the means omit any.
     r_hat: list[float] = field(default_factory=list)
     ess_bulk: list[float] = field(default_factory=list)
     ess_tail: list[float] = field(default_factory=list)

@@ -2,23 +2,21 @@
 
 import itertools
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common.arrays import Array
 from ...inference.hierarchy.density import session_points, starting_point
+from ...inference.hierarchy.runs import CHAINS, Run
 from ...inference.scoring import diagnostics
 from ...inference.scoring.integration import Integrate
 from ...inference.session.evidence import Estimates
-from ...kernels.programs import Order
 from ...models.priors import prior_moments
 from ..fitting import estimate
 from .posterior import Posterior, Report
 from .specification import Specification
 
-CHAINS = 4
 LEAPING = "Metropolis with leaps"
 # Effects are read from the means. The SDs only need to have been explored.
 MEAN_LIMITS = {"r_hat": 1.01, "ess": 400}
@@ -45,52 +43,37 @@ class Attempt(NamedTuple):
     integrate: Integrate | None = None
 
 
-def _nuts(specification: Specification, seed: int, cores: int, effort: int) -> Iterator[Attempt]:
+def _nuts(
+    specification: Specification, attempts: int, seed: int, cores: int, effort: int
+) -> Iterator[Attempt]:
     from ...inference.hierarchy import nuts
 
     structure, rng = specification.structure, np.random.default_rng(seed)
-    moments = prior_moments(list(specification.priors.values()))
+    moments = np.stack([prior_moments(row) for row in specification.row_priors], axis=1)
     starts = np.array([starting_point(structure, moments, rng) for _ in range(CHAINS)])
-    kernel = specification.likelihood.block_kernel(Order.GRADIENT)
-    # The multilevel hierarchy has another sampler to turn to, which serves better than a third attempt.
-    for usual in _NUTS_ATTEMPTS if structure.clamped else _NUTS_ATTEMPTS[:2]:
-        settings = usual | {"thinning": usual["thinning"] * effort}
+    for usual in _NUTS_ATTEMPTS[:attempts]:
+        run = Run(usual["draws"], usual["thinning"] * effort, int(rng.integers(2**32)), cores)
         positions, divergences = nuts.sample(
             structure,
-            kernel,
-            specification.blocks,
+            specification.likelihood,
             starts,
-            seed=int(rng.integers(2**32)),
-            cores=cores,
-            **settings,
+            run,
+            tune=usual["tune"],
+            target_accept=usual["target_accept"],
         )
-        yield Attempt("NUTS", positions, divergences, settings["thinning"])
+        yield Attempt("NUTS", positions, divergences, run.thinning)
         # Fresh starts could, by luck, all miss a second mode that these chains have found.
         starts = positions[:, -1].copy()
 
 
 def _metropolis(
-    specification: Specification, alone: Estimates, leaping: bool, seed: int, cores: int, effort: int
+    specification: Specification, alone: Estimates, seed: int, cores: int, effort: int, *, leaping: bool
 ) -> Iterator[Attempt]:
-    from ...inference.hierarchy.metropolis import chains as metropolis
-    from ...inference.hierarchy.metropolis.likelihood_maps import chart
+    from ...inference.hierarchy.metropolis import chains
 
-    likelihood = specification.likelihood
-    kernels = likelihood.value_kernel(), likelihood.curvature_kernel()
-    chains = metropolis.sample(
-        specification.structure,
-        (likelihood.block_kernel(Order.VALUE), likelihood.block_kernel(Order.CURVATURE)),
-        specification.blocks,
-        likelihood.rough,
-        (alone.peak, alone.linked_sd),
-        partial(chart, kernels, likelihood.sessions, likelihood.rough, alone, seed) if leaping else None,
-        chains=CHAINS,
-        draws=1000,
-        thinning=effort if leaping else 2 * effort,
-        seed=seed,
-        cores=cores,
-    )
-    for positions, leaper in itertools.islice(chains, _LEAPING_ATTEMPTS if leaping else _METROPOLIS_ATTEMPTS):
+    run = Run(1000, effort if leaping else 2 * effort, seed, cores)
+    longer = chains.sample(specification.structure, specification.likelihood, alone, run, leaping)
+    for positions, leaper in itertools.islice(longer, _LEAPING_ATTEMPTS if leaping else _METROPOLIS_ATTEMPTS):
         attempt = Attempt("Metropolis", positions, np.zeros(positions.shape[:2], int))
         yield (attempt._replace(sampler=LEAPING, integrate=leaper.integrate) if leaper else attempt)
 
@@ -102,15 +85,16 @@ def _natural(specification: Specification, linked: Array) -> Array:
     return linked
 
 
-def _faults(report: Report, n_means: int, session_r_hat: float, n_steps: int) -> list[str]:
+def _faults(report: Report, n_means: int, n_sds: int, session_r_hat: float, n_steps: int) -> list[str]:
     faults = []
     for what, part, limits in (
         ("a mean", slice(n_means), MEAN_LIMITS),
-        ("an SD", slice(n_means, None), SD_LIMITS),
+        ("an SD", slice(n_means, n_means + n_sds), SD_LIMITS),
+        ("a coefficient", slice(n_means + n_sds, None), MEAN_LIMITS),
     ):
-        if not (worst := np.max(report.r_hat[part])) <= limits["r_hat"]:
+        if not (worst := np.max(report.r_hat[part], initial=1)) <= limits["r_hat"]:
             faults.append(f"R-hat of {what} is {worst:.3f}, above {limits['r_hat']}")
-        if not (least := np.min(report.ess_bulk[part])) >= limits["ess"]:
+        if not (least := np.min(report.ess_bulk[part], initial=np.inf)) >= limits["ess"]:
             faults.append(f"bulk ESS of {what} is {least:.0f}, below {limits['ess']}")
     if not session_r_hat <= SESSION_R_HAT:
         faults.append(f"R-hat of a session's parameter is {session_r_hat:.2f}, above {SESSION_R_HAT}")
@@ -121,28 +105,21 @@ def _faults(report: Report, n_means: int, session_r_hat: float, n_steps: int) ->
 
 def _assess(specification: Specification, attempt: Attempt, number: int) -> Posterior:
     (sampler, positions, divergences, thinning, _), structure = attempt, specification.structure
-    head = positions[:, :, : structure.n_cells + structure.n_levels].astype(float)
-    means = _natural(specification, head[:, :, : structure.n_cells])
-    sds = np.exp(head[:, :, structure.n_cells :])
+    head, cells = positions[:, :, : len(structure.priors)].astype(float), specification.matrix.cells
+    coefficients, sds = head[:, :, : structure.n_columns], np.exp(head[:, :, structure.n_columns :])
+    means = _natural(specification, cells @ coefficients)
     sessions = np.array(
         [session_points(structure, chain.astype(float)).astype(np.float32) for chain in positions]
     )
-    session_r_hat = diagnostics.plain_r_hat(sessions.reshape(*sessions.shape[:2], -1)).max()
+    session_r_hat = diagnostics.r_hat(sessions.reshape(*sessions.shape[:2], -1), "split").max()
     if not structure.clamped:
         _natural(specification, sessions)
-    group = np.concatenate([means, sds], axis=2).reshape(*means.shape[:2], -1)
-    report = Report(
-        sampler,
-        number,
-        False,
-        "",
-        int(divergences.sum()),
-        *(
-            measure(group).tolist()
-            for measure in (diagnostics.r_hat, diagnostics.ess_bulk, diagnostics.ess_tail)
-        ),
-    )
-    faults = _faults(report, means[0, 0].size, session_r_hat, divergences.size * thinning)
+    # A slope leaves no trace in the cells' means, so they cannot vouch for it.
+    unseen = [coefficients] if np.linalg.matrix_rank(cells) < structure.n_columns else []
+    group = np.concatenate([means, sds, *unseen], axis=2).reshape(*means.shape[:2], -1)
+    report = Report(sampler, number, False, "", int(divergences.sum()), diagnostics.r_hat(group).tolist())
+    report.ess_bulk, report.ess_tail = (diagnostics.ess(group, kind).tolist() for kind in ("bulk", "tail"))
+    faults = _faults(report, means[0, 0].size, sds[0, 0].size, session_r_hat, divergences.size * thinning)
     report.converged = not faults
     report.verdict = (
         f"did not converge: {'; '.join(faults)}"
@@ -153,23 +130,28 @@ def _assess(specification: Specification, attempt: Attempt, number: int) -> Post
     return Posterior(list(specification.model.parameters), means, sds, sessions, divergences > 0, report)
 
 
-def _samplers(
+def _choose_samplers(
     specification: Specification, seed: int, cores: int, effort: int
 ) -> Iterator[Iterator[Attempt]]:
-    """The quickest first, but none that is known to be unfit."""
-    likelihood, published = specification.likelihood, specification.structure.clamped
-    if published or not (likelihood.jumps or np.diff(likelihood.data.starts).mean() >= _LONG_SESSION):
-        yield _nuts(specification, seed, cores, effort)
-    if not published:
-        alone = estimate(likelihood, seed)
-        for leaping in (True,) if likelihood.jumps and alone.wide_search.any() else (False, True):
-            yield _metropolis(specification, alone, leaping, seed, cores, effort)
+    """Each is tried only if those before it fail: the quickest first, but none that is known to be unfit."""
+    likelihood, settings = specification.likelihood, (seed, cores, effort)
+    if specification.published:
+        # The others need normal priors and no clamps, so NUTS gets a third attempt.
+        yield _nuts(specification, 3, *settings)
+        return
+    if not likelihood.jumps and np.diff(likelihood.data.starts).mean() < _LONG_SESSION:
+        yield _nuts(specification, 2, *settings)
+    alone = estimate(likelihood, seed)
+    distant_peaks = likelihood.jumps and alone.wide_search.any()
+    if not distant_peaks:
+        yield _metropolis(specification, alone, *settings, leaping=False)
+    yield _metropolis(specification, alone, *settings, leaping=True)
 
 
 def sample(specification: Specification, seed: int, cores: int, effort: int = 1) -> tuple[Posterior, Attempt]:
     """The posterior, and the attempt behind it. `effort` makes every chain that many times as long."""
     numbers = itertools.count(1)
-    for attempts in _samplers(specification, seed, cores, effort):
+    for attempts in _choose_samplers(specification, seed, cores, effort):
         for retried, attempt in enumerate(attempts):
             posterior = _assess(specification, attempt, next(numbers))
             stuck = retried and max(posterior.report.r_hat) > _HOPELESS_R_HAT

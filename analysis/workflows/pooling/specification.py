@@ -9,8 +9,8 @@ import numpy as np
 
 from ....config.errors import InputError
 from ...common.assignments import Assignments, assignments, require_known
-from ...data.design import Design
-from ...inference.hierarchy.density import Structure
+from ...data.design import Design, Matrix
+from ...inference.hierarchy.density import Structure, sparse_rows
 from ...kernels.calling import Blocks, side_by_side
 from ...kernels.likelihood import Likelihood
 from ...kernels.programs import fingerprint
@@ -72,8 +72,12 @@ class Specification:
         return f"{self.hierarchy} model {self.model.name}, {phase}"
 
     @property
+    def published(self) -> bool:
+        return self.hierarchy == "published"
+
+    @property
     def n_levels(self) -> int:
-        return 2 if self.hierarchy == "multilevel" and self.design.n_people < len(self.design.person) else 1
+        return 2 if not self.published and self.design.n_people < len(self.design.person) else 1
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
@@ -82,7 +86,7 @@ class Specification:
         for name in priors:
             priors[name] = self.chosen_priors.get((self.hierarchy, name), priors[name])
             mean = self.model.parameters.get(name)
-            if mean and self.hierarchy == "multilevel" and priors[name].family is not Family.NORMAL:
+            if mean and not self.published and priors[name].family is not Family.NORMAL:
                 raise InputError(
                     f"--prior {name}: a multilevel mean takes a normal prior, on its link scale."
                 )
@@ -93,16 +97,33 @@ class Specification:
         return priors
 
     @cached_property
+    def matrix(self) -> Matrix:
+        return self.design.one_hot() if self.published else self.design.matrix()
+
+    @property
+    def column_priors(self) -> list[list[Prior]]:
+        """By column of the matrix and parameter. Each column is a cell's mean."""
+        return [[self.priors[name] for name in self.model.parameters]] * len(self.matrix.columns)
+
+    @property
+    def row_priors(self) -> list[list[Prior]]:
+        """Those of the columns, then of each level's SDs."""
+        names, prefixes = self.model.parameters, SD_PREFIXES[: self.n_levels]
+        return self.column_priors + [[self.priors[prefix + name] for name in names] for prefix in prefixes]
+
+    @cached_property
     def structure(self) -> Structure:
+        columns, weights = sparse_rows(self.matrix.sessions)
         return Structure(
-            self.design.cell,
+            columns,
+            weights,
             self.design.person,
             np.array([parameter.link for parameter in self.model.parameters.values()], dtype=np.int64),
-            np.array([each.row() for each in self.priors.values()], dtype=float),
-            len(self.design.cells),
+            np.array([[each.row() for each in row] for row in self.row_priors], dtype=float),
+            len(self.matrix.columns),
             self.design.n_people,
             self.n_levels,
-            clamped=self.hierarchy == "published",
+            clamped=self.published,
         )
 
     @cached_property

@@ -19,7 +19,6 @@ from .specification import SD_PREFIXES, Specification
 
 Row = dict[str, Any]
 HDI_MASSES = {"90": 0.9, "95": 0.95, "99": 0.99, "99_9": 0.999}
-RATE_GAP = "alpha_reward - alpha_punishment"
 _HIGH_PARETO_K = 1 - 1 / math.log10(LOO_DRAWS)
 
 
@@ -56,7 +55,7 @@ def group_rows(specification: Specification, posterior: Posterior) -> Iterator[R
             **dict(zip(("group", "condition"), cells[row] if is_mean else (ABSENT, ABSENT), strict=True)),
             "parameter": name,
             **_summary(own),
-            "scale": "natural" if is_mean or specification.structure.clamped else "link",
+            "scale": "natural" if is_mean or specification.published else "link",
             "ess_bulk": report.ess_bulk[flat],
             "ess_tail": report.ess_tail[flat],
             "r_hat": report.r_hat[flat],
@@ -68,8 +67,8 @@ def group_rows(specification: Specification, posterior: Posterior) -> Iterator[R
 def contrast_rows(specification: Specification, posterior: Posterior) -> Iterator[Row]:
     names, weak = posterior.parameters, _mostly_prior_means(specification, posterior)
     quantities = {name: np.eye(len(names))[at] for at, name in enumerate(names)}
-    if {"alpha_reward", "alpha_punishment"} <= set(names):
-        quantities[RATE_GAP] = quantities["alpha_reward"] - quantities["alpha_punishment"]
+    for first, second in specification.model.differences:
+        quantities[f"{first} - {second}"] = quantities[first] - quantities[second]
     for contrast in contrasts(specification.design):
         for name, mix in quantities.items():
             draws = posterior.means @ mix @ contrast.weights
@@ -84,9 +83,7 @@ def contrast_rows(specification: Specification, posterior: Posterior) -> Iterato
                 **summary,
                 "probability_positive": (draws > 0).mean(),
                 "excludes_zero": excludes_zero,
-                "claimed": excludes_zero
-                and posterior.report.converged
-                and specification.hierarchy == "multilevel",
+                "claimed": excludes_zero and posterior.report.converged and not specification.published,
                 "mostly_prior": bool(weak[np.ix_(contrast.weights != 0, mix != 0)].any()),
             }
 

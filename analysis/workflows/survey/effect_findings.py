@@ -17,7 +17,8 @@ from ...reporting.wording import (
     sides,
 )
 from ...statistics.findings import ALPHA
-from ..pooling.summaries import HDI_MASSES, RATE_GAP
+from ...tasks.three_choice.models import RATE_GAP
+from ..pooling.summaries import HDI_MASSES
 from .analyses import Analyses
 from .predictive import Predictive
 from .trust import Finding, lines, weighed

@@ -90,7 +90,7 @@ def test_a_wide_search_that_misses_the_first_peak_changes_nothing(monkeypatch):
     trials = simulate("wager", people=2, seed=1).trials
     usual = fit(trials, models=11)
 
-    def astray(posterior, trials, jumps, mixture, standard, first, out, s):
+    def astray(search, trials, mixture, first, out, s):
         out.log_evidence[s] -= 5
         out.mean[s] = 0
 

@@ -1,4 +1,4 @@
-"""Draws of a link-scale hierarchy's means, SDs and effects, given every session's parameters."""
+"""Draws of a link-scale hierarchy's coefficients, SDs and effects, given every session's parameters."""
 
 import math
 
@@ -8,23 +8,28 @@ from ....common.arrays import Array
 from ....kernels.compiling import compiled, compiled_lean
 from ...numerics import cholesky, prior_terms, solve_lower, solve_upper
 from ..approximation import People
-from ..density import Structure
+from ..density import Structure, predict
 
 
 @compiled_lean
 def sd_prior(structure: Structure, level: int, j: int, sd: float) -> float:
     """The log density of the SD itself, where the prior's row gives that of its log."""
-    return prior_terms(structure.priors, (1 + level) * len(structure.links) + j, math.log(sd))[0] - math.log(
-        sd
-    )
+    return prior_terms(structure.priors[structure.n_columns + level], j, math.log(sd))[0] - math.log(sd)
 
 
 @compiled_lean
 def variances(structure: Structure, group: Array, j: int) -> tuple[float, float]:
     """What a person's sessions share, and what each has alone."""
-    cells = structure.n_cells
-    shared = group[cells, j] ** 2 if structure.n_levels == 2 else 0.0
-    return shared, group[cells + structure.n_levels - 1, j] ** 2
+    sds = structure.n_columns
+    shared = group[sds, j] ** 2 if structure.n_levels == 2 else 0.0
+    return shared, group[sds + structure.n_levels - 1, j] ** 2
+
+
+@compiled_lean
+def _find_residuals(structure: Structure, points: Array, group: Array, j: int, residuals: Array) -> None:
+    predict(structure, group, j, residuals)
+    for s in range(len(points)):
+        residuals[s, j] = points[s, j] - residuals[s, j]
 
 
 @compiled_lean
@@ -40,21 +45,20 @@ def _fit_of_sds(tallies: Array, shared: float, alone: float) -> float:
 
 @compiled
 def _draw_sds(
-    structure: Structure, people: People, points: Array, group: Array, j: int, rng: np.random.Generator
+    structure: Structure, people: People, residuals: Array, group: Array, j: int, rng: np.random.Generator
 ) -> None:
     tallies = np.zeros((1 + people.widest // len(structure.links), 3))
     for p in range(structure.n_people):
         n, total = people.starts[p + 1] - people.starts[p], 0.0
         for place in range(people.starts[p], people.starts[p + 1]):
-            s = people.sessions[place]
-            residual = points[s, j] - group[structure.cell[s], j]
+            residual = residuals[people.sessions[place], j]
             total += residual
             tallies[n, 1] += residual**2
         tallies[n, 0] += 1
         tallies[n, 2] += total**2
     for attempt in range(4 * structure.n_levels):
         level = attempt % structure.n_levels
-        row = structure.n_cells + level
+        row = structure.n_columns + level
         old, step = group[row, j], rng.standard_normal() * 2 / math.sqrt(structure.n_people)
         before = _fit_of_sds(tallies, *variances(structure, group, j)) + sd_prior(structure, level, j, old)
         group[row, j] = old * math.exp(step)
@@ -66,29 +70,34 @@ def _draw_sds(
 
 
 @compiled
-def _draw_means(
+def _draw_coefficients(
     structure: Structure, people: People, points: Array, group: Array, j: int, rng: np.random.Generator
 ) -> None:
-    cells, prior_mean, prior_sd = structure.n_cells, structure.priors[j, 1], structure.priors[j, 2]
+    """A Bayesian regression, in which one person's sessions are correlated."""
+    n, columns, weights = structure.n_columns, structure.columns, structure.weights
     shared, alone = variances(structure, group, j)
-    precision, means = np.zeros((cells, cells)), np.full(cells, prior_mean / prior_sd**2)
-    for c in range(cells):
-        precision[c, c] = 1 / prior_sd**2
+    precision, drawn = np.zeros((n, n)), np.empty(n)
+    for c in range(n):
+        mean, sd = structure.priors[c, j, 1], structure.priors[c, j, 2]
+        precision[c, c], drawn[c] = 1 / sd**2, mean / sd**2
     for p in range(structure.n_people):
         first, last = people.starts[p], people.starts[p + 1]
         overlap = shared / (alone + (last - first) * shared)
-        for a in range(first, last):
-            for b in range(first, last):
-                weight, cell = ((a == b) - overlap) / alone, structure.cell[people.sessions[a]]
-                precision[cell, structure.cell[people.sessions[b]]] += weight
-                means[cell] += weight * points[people.sessions[b], j]
+        for one in range(first, last):
+            for other in range(first, last):
+                a, b = people.sessions[one], people.sessions[other]
+                for t in range(columns.shape[1]):
+                    weight = weights[a, t] * ((a == b) - overlap) / alone
+                    drawn[columns[a, t]] += weight * points[b, j]
+                    for u in range(columns.shape[1]):
+                        precision[columns[a, t], columns[b, u]] += weight * weights[b, u]
     cholesky(precision)
-    solve_lower(precision, means)
-    for c in range(cells):
-        means[c] += rng.standard_normal()
-    solve_upper(precision, means)
-    for c in range(cells):
-        group[c, j] = means[c]
+    solve_lower(precision, drawn)
+    for c in range(n):
+        drawn[c] += rng.standard_normal()
+    solve_upper(precision, drawn)
+    for c in range(n):
+        group[c, j] = drawn[c]
 
 
 @compiled
@@ -100,24 +109,22 @@ def redraw(
     effects: Array,
     rng: np.random.Generator,
 ) -> None:
-    """Overwrites `group` and each person's `effects`. The priors on the means must be normal."""
-    k = len(structure.links)
+    """Overwrites `group` and each person's `effects`. The priors on the coefficients must be normal."""
+    k, residuals = len(structure.links), np.empty(points.shape)
     for j in range(k):
-        _draw_sds(structure, people, points, group, j, rng)
-        _draw_means(structure, people, points, group, j, rng)
+        _find_residuals(structure, points, group, j, residuals)
+        _draw_sds(structure, people, residuals, group, j, rng)
+        _draw_coefficients(structure, people, points, group, j, rng)
+        _find_residuals(structure, points, group, j, residuals)
         shared, alone = variances(structure, group, j)
         for p in range(structure.n_people):
             first, last, own = people.starts[p], people.starts[p + 1], 0.0
             if structure.n_levels == 2:
                 total, variance = 0.0, shared * alone / (alone + (last - first) * shared)
                 for place in range(first, last):
-                    total += (
-                        points[people.sessions[place], j] - group[structure.cell[people.sessions[place]], j]
-                    )
+                    total += residuals[people.sessions[place], j]
                 own = variance * total / alone + math.sqrt(variance) * rng.standard_normal()
                 effects[p, k * (last - first) + j] = own / math.sqrt(shared)
             for place in range(first, last):
-                s, block = people.sessions[place], place - first
-                effects[p, block * k + j] = (points[s, j] - group[structure.cell[s], j] - own) / math.sqrt(
-                    alone
-                )
+                residual = residuals[people.sessions[place], j]
+                effects[p, (place - first) * k + j] = (residual - own) / math.sqrt(alone)

@@ -36,12 +36,13 @@ Generator = np.random.Generator
 class Tuning(NamedTuple):
     """What to move, and the step sizes, which adapt while `rate` is above 0."""
 
-    # Nobody has sessions in two sets of cells, so one evaluation judges a move in every set.
-    set_of_cell: Array
+    # Nobody has sessions in two sets of columns, so one evaluation judges a move in every set.
+    # A slope that everyone shares makes them all one set.
+    set_of_column: Array
     set_of_person: Array
-    directions: Array  # direction, cell, parameter
+    directions: Array  # direction, column, parameter
     sds: Array  # a level and a parameter each
-    mean_steps: Array  # direction, set
+    coefficient_steps: Array  # direction, set
     sd_steps: Array
     person_steps: Array
     session_steps: Array
@@ -66,7 +67,11 @@ def _adapted(step: float, rate: float, accepted: bool) -> float:
 
 @compiled
 def _move_people(target: Target, tuning: Tuning, now: State, spare: State, rng: Generator) -> None:
-    tried, k, margins = proposal(now, spare, False), len(target.columns), np.empty(len(tuning.person_steps))
+    tried, k, margins = (
+        proposal(now, spare, False),
+        len(target.parameters),
+        np.empty(len(tuning.person_steps)),
+    )
     for p in range(len(margins)):
         size = n_effects(target.structure, target.people, p)
         margins[p] = _shake(tried.layers[NOISE, p, size - k : size], tuning.person_steps[p], rng)
@@ -82,7 +87,7 @@ def _move_people(target: Target, tuning: Tuning, now: State, spare: State, rng: 
 @compiled
 def _move_sessions(target: Target, tuning: Tuning, now: State, spare: State, rng: Generator) -> None:
     """Given a person's own effect, each of their sessions is judged alone."""
-    tried, k, people = proposal(now, spare, False), len(target.columns), target.people
+    tried, k, people = proposal(now, spare, False), len(target.parameters), target.people
     margins = np.empty(len(people.sessions))
     for place, s in enumerate(people.sessions):
         p = target.structure.person[s]
@@ -111,23 +116,29 @@ def _two_humps(rng: Generator) -> float:
 
 
 @compiled
-def _move_means(target: Target, tuning: Tuning, now: State, spare: State, which: int, rng: Generator) -> None:
-    priors, tried, steps = target.structure.priors, proposal(now, spare, False), tuning.mean_steps[which]
+def _move_coefficients(
+    target: Target, tuning: Tuning, now: State, spare: State, which: int, rng: Generator
+) -> None:
+    priors, tried, steps = (
+        target.structure.priors,
+        proposal(now, spare, False),
+        tuning.coefficient_steps[which],
+    )
     lengths, margins = np.empty(len(steps)), np.empty(len(steps))
     for g in range(len(steps)):
         lengths[g], margins[g] = steps[g] * _two_humps(rng), rng.standard_exponential()
-    for c, g in enumerate(tuning.set_of_cell):
-        for j in range(len(target.columns)):
+    for c, g in enumerate(tuning.set_of_column):
+        for j in range(len(target.parameters)):
             tried.position[c, j] += lengths[g] * tuning.directions[which, c, j]
-            margins[g] += prior_terms(priors, j, tried.position[c, j])[0]
-            margins[g] -= prior_terms(priors, j, now.position[c, j])[0]
+            margins[g] += prior_terms(priors[c], j, tried.position[c, j])[0]
+            margins[g] -= prior_terms(priors[c], j, now.position[c, j])[0]
     guess(target, tried, False)
     evaluate(target, tried)
     for p, g in enumerate(tuning.set_of_person):
         margins[g] += gain(target.people, now, tried, p)
     for g in range(len(steps)):
         steps[g] = _adapted(steps[g], tuning.rate, margins[g] > 0)
-    for c, g in enumerate(tuning.set_of_cell):
+    for c, g in enumerate(tuning.set_of_column):
         if margins[g] > 0:
             copy_into(tried.position[c], now.position[c])
     for p, g in enumerate(tuning.set_of_person):
@@ -139,8 +150,8 @@ def _move_means(target: Target, tuning: Tuning, now: State, spare: State, which:
 def _move_sd(target: Target, tuning: Tuning, now: State, spare: State, which: int, rng: Generator) -> None:
     structure, tried = target.structure, proposal(now, spare, True)
     level, j = tuning.sds[which, 0], tuning.sds[which, 1]
-    old = now.position[structure.n_cells + level, j]
-    new = tried.position[structure.n_cells + level, j] = abs(old + tuning.sd_steps[which] * _two_humps(rng))
+    old = now.position[structure.n_columns + level, j]
+    new = tried.position[structure.n_columns + level, j] = abs(old + tuning.sd_steps[which] * _two_humps(rng))
     guess(target, tried, True)
     evaluate(target, tried)
     margin = (
@@ -169,7 +180,7 @@ def _sweep(
         _move_people(target, tuning, now, spare, rng)
         if target.structure.n_levels == 2:
             _move_sessions(target, tuning, now, spare, rng)
-        _move_means(target, tuning, now, spare, turn % len(tuning.directions), rng)
+        _move_coefficients(target, tuning, now, spare, turn % len(tuning.directions), rng)
         _move_sd(target, tuning, now, spare, turn % len(tuning.sds), rng)
     exchange(target, now, True)
 
@@ -178,11 +189,11 @@ def _sweep(
 def _condition(whole: People, part: Target, points: Array) -> None:
     """The guess for some parameters, given where the others are."""
     for s in range(len(points)):
-        for i, row in enumerate(part.columns):
+        for i, row in enumerate(part.parameters):
             shift = whole.shifts[s, row]
             for j in range(points.shape[1]):
                 shift -= whole.precisions[s, row, j] * points[s, j]
-            for j in part.columns:
+            for j in part.parameters:
                 shift += whole.precisions[s, row, j] * points[s, j]
             part.people.shifts[s, i] = shift
 
@@ -202,7 +213,7 @@ def advance(
     The targets are all the parameters, and the smooth ones.
     """
     (whole, smooth), kept = targets, np.empty((draws, *start.shape))
-    rows, n = len(start), len(whole.structure.cell)
+    rows, n = len(start), len(whole.structure.person)
     now = blank(whole, rows, np.empty((n, start.shape[1])), np.empty(n))
     part = blank(smooth, rows, now.all_points, now.log_likelihoods)
     spare = blank(whole, rows, now.all_points.copy(), np.empty(n))
@@ -213,14 +224,14 @@ def advance(
     evaluate(whole, now)
     for sweep in range(draws * thinning):
         _sweep(whole, tunings[0], now, spare, done + sweep, 2, rng)
-        if len(smooth.columns):
+        if len(smooth.parameters):
             _condition(whole.people, smooth, now.all_points)
             for row in range(rows):
-                for j, column in enumerate(smooth.columns):
+                for j, column in enumerate(smooth.parameters):
                     part.position[row, j] = now.position[row, column]
             _sweep(smooth, tunings[1], part, spare_part, done + sweep, 1, rng)
             for row in range(rows):
-                for j, column in enumerate(smooth.columns):
+                for j, column in enumerate(smooth.parameters):
                     now.position[row, column] = part.position[row, j]
         copy_into(now.position, kept[sweep // thinning])
     return kept

@@ -10,26 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ....common.arrays import Array
-from ....kernels.calling import VALUE_LANES, Sessions, evaluate_into
+from ....kernels.calling import VALUE_LANES, evaluate_into
 from ....kernels.compiling import compiled, compiled_lean
 from ...numerics import cholesky, solve_lower, solve_upper
-from ...session.mixtures import Mixture
 from ..approximation import People
-from ..density import Structure
+from ..density import Structure, fill_means
 from .gibbs import variances
+from .likelihood_maps import Atlas
 from .state import copy_into
 
 Generator = np.random.Generator
 _DEPTH = 300.0  # below this an exponential counts for nothing, and underflow is slow
 
 
-class Atlas(NamedTuple):
-    """Each session's posterior under one broad normal prior, as a mixture of normals."""
+class Particles(NamedTuple):
+    """Whom to draw, from which maps, and how many times each."""
 
-    maps: Mixture  # with a first axis for the session
-    broad: Array  # that prior's means and SDs
-    kernel: int
-    sessions: Sessions
+    structure: Structure
+    people: People
+    atlas: Atlas
+    tries: Array
 
 
 @compiled_lean
@@ -134,10 +134,11 @@ def _propose(
 
 @compiled
 def scatter(
-    structure: Structure, atlas: Atlas, own: Array, group: Array, cloud: Array, held: int, rng: Generator
+    particles: Particles, own: Array, group: Array, means: Array, cloud: Array, held: int, rng: Generator
 ) -> tuple[Array, float, float]:
     """Fill in `cloud` (session, parameter, particle), but for the first `held` particles: 0 or 1.
 
+    `means` are Xβ under `group`.
     Gives the weights and, if none is held, the person's log likelihood and its relative variance.
     """
     _, k, n = cloud.shape
@@ -150,16 +151,16 @@ def scatter(
             for m in range(held, n):
                 parents[m] = min(np.searchsorted(running, rng.random() * running[-1]), n - 1)
         for j in range(k):
-            shared, alone = variances(structure, group, j)
+            shared, alone = variances(particles.structure, group, j)
             learnt = shared / (alone + step * shared)
             variance[j] = alone * (1 + learnt)
-            expected[j].fill(group[structure.cell[s], j])
+            expected[j].fill(means[s, j])
             for earlier in range(step):
                 copy_into(cloud[earlier, j], old)
                 for m in range(n):
                     cloud[earlier, j, m] = old[parents[m]]
-                    expected[j, m] += learnt * (old[parents[m]] - group[structure.cell[own[earlier]], j])
-        weights = _propose(atlas, s, expected, variance, cloud[step], held, rng)
+                    expected[j, m] += learnt * (old[parents[m]] - means[own[earlier], j])
+        weights = _propose(particles.atlas, s, expected, variance, cloud[step], held, rng)
         log_likelihood += exponentiate(weights)
         log_likelihood += math.log(weights.sum() / n)
         noise += (weights * weights).sum() / weights.sum() ** 2 - 1 / n
@@ -167,14 +168,16 @@ def scatter(
 
 
 @compiled
-def integrate_people(
-    structure: Structure, people: People, atlas: Atlas, tries: Array, groups: Array, rng: Generator
-) -> Array:
+def integrate_people(particles: Particles, groups: Array, rng: Generator) -> Array:
     """Under each of `groups`: each person's log likelihood, then that estimate's relative variance."""
+    structure, people, _, tries = particles
+    means = np.empty((len(groups), len(structure.person), groups.shape[2]))
+    for n, group in enumerate(groups):
+        fill_means(structure, group, means[n])
     out = np.empty((2, len(groups), structure.n_people))
     for p in range(structure.n_people):
         own = people.sessions[people.starts[p] : people.starts[p + 1]].copy()
         cloud = np.empty((len(own), groups.shape[2], tries[p]))
         for n, group in enumerate(groups):
-            _, out[0, n, p], out[1, n, p] = scatter(structure, atlas, own, group, cloud, np.int64(0), rng)
+            _, out[0, n, p], out[1, n, p] = scatter(particles, own, group, means[n], cloud, np.int64(0), rng)
     return out

@@ -1,6 +1,6 @@
-"""A chain's state, with each person's effects held as noise around the Gaussian guess of `people`.
+"""A chain's state, with each person's effects held as noise around the Gaussian guess at them.
 
-When a mean or an SD moves and the noise stays, everyone is carried along as far as their own data allow.
+When β or an SD moves and the noise stays, everyone is carried along as far as their own data allow.
 """
 
 import math
@@ -13,7 +13,7 @@ from ....kernels.calling import Blocks, evaluate_blocks
 from ....kernels.compiling import compiled, compiled_lean
 from ...numerics import solve_upper
 from ..approximation import People, centre, factorise, n_effects
-from ..density import Structure, fill_sessions
+from ..density import Structure, fill_means, fill_sessions
 
 NOISE, CENTRE, EFFECTS = range(3)
 
@@ -23,13 +23,13 @@ class Target(NamedTuple):
 
     structure: Structure
     people: People
-    columns: Array  # which of the model's parameters these are
+    parameters: Array  # which of the model's parameters these are
     kernel: int
     blocks: Blocks
 
 
 class State(NamedTuple):
-    position: Array  # as in `hierarchical`, but with the SDs where that has their logs
+    position: Array  # as in `density`, but with the SDs where that has their logs
     layers: Array  # layer, person, effect
     log_likelihoods: Array  # of each session
     factors: Array  # of each person's guess
@@ -43,8 +43,8 @@ class State(NamedTuple):
 @compiled_lean
 def exchange(target: Target, state: State, into_position: bool) -> None:
     """Copy the effects between their two layouts, and work out the sessions' parameters."""
-    structure, people, k = target.structure, target.people, len(target.columns)
-    first = structure.n_cells + structure.n_levels
+    structure, people, k = target.structure, target.people, len(target.parameters)
+    first = len(structure.priors)
     for p in range(structure.n_people):
         last = n_effects(structure, people, p) // k - 1
         for block in range(last + 1):
@@ -59,19 +59,20 @@ def exchange(target: Target, state: State, into_position: bool) -> None:
     fill_sessions(structure, state.position, state.position, state.points)
     for s in range(len(state.points)):
         for j in range(k):
-            state.all_points[s, target.columns[j]] = state.points[s, j]
+            state.all_points[s, target.parameters[j]] = state.points[s, j]
 
 
 @compiled_lean
 def guess(target: Target, state: State, refactorise: bool) -> None:
     structure, people = target.structure, target.people
+    fill_means(structure, state.position, state.points)
     for p in range(structure.n_people):
         if refactorise:
             state.log_determinants[p] = math.log(
                 factorise(structure, people, state.position, p, state.factors[p])
             )
-        size = n_effects(structure, people, p)
-        centre(structure, people, state.position, p, state.factors[p], state.layers[CENTRE, p, :size])
+        out = state.layers[CENTRE, p, : n_effects(structure, people, p)]
+        centre(structure, people, state.position, state.points, p, state.factors[p], out)
 
 
 @compiled_lean
@@ -135,7 +136,7 @@ def copy_into(source: Array, target: Array) -> None:
 
 @compiled
 def blank(target: Target, rows: int, all_points: Array, log_likelihoods: Array) -> State:
-    people, width, k = target.structure.n_people, target.people.widest, len(target.columns)
+    people, width, k = target.structure.n_people, target.people.widest, len(target.parameters)
     return State(
         np.empty((rows, k)),
         np.zeros((3, people, width)),
