@@ -10,7 +10,7 @@ import numpy as np
 from ...common.arrays import Array
 from ...kernels.calling import Blocks, evaluate_blocks
 from ...kernels.compiling import compiled_lean
-from ..numerics import cholesky, solve_lower
+from ..numerics import cholesky, compiled_inline, solve_lower
 from .density import Structure
 
 _NUDGE, _SLACK = 0.05, 2.0
@@ -75,7 +75,7 @@ def n_effects(structure: Structure, people: People, person: int) -> int:
     return len(structure.links) * (1 + own_sessions * (structure.n_levels - 1))
 
 
-@compiled_lean
+@compiled_inline
 def factorise(structure: Structure, people: People, group: Array, person: int, factor: Array) -> float:
     """Fill in the Cholesky factor of the precision of a person's effects. Gives its determinant."""
     k, sds, size = len(structure.links), structure.n_columns, n_effects(structure, people, person)
@@ -94,7 +94,7 @@ def factorise(structure: Structure, people: People, group: Array, person: int, f
     return cholesky(factor[:size])
 
 
-@compiled_lean
+@compiled_inline
 def centre(
     structure: Structure, people: People, group: Array, means: Array, person: int, factor: Array, out: Array
 ) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from ....common.arrays import Array
 from ....kernels.calling import Blocks, evaluate_blocks
 from ....kernels.compiling import compiled, compiled_lean
-from ...numerics import solve_upper
+from ...numerics import compiled_inline, solve_upper
 from ..approximation import People, centre, factorise, n_effects
 from ..density import Structure, fill_means, fill_sessions
 
@@ -107,7 +107,7 @@ def evaluate(target: Target, state: State) -> None:
         state.log_likelihoods[s] = state.results[s, 0] if abs(state.results[s, 0]) < np.inf else -1e30
 
 
-@compiled_lean
+@compiled_inline
 def gain(people: People, now: State, tried: State, person: int) -> float:
     """The change in a person's log density, in terms of their noise."""
     change = now.log_determinants[person] - tried.log_determinants[person]
@@ -118,7 +118,7 @@ def gain(people: People, now: State, tried: State, person: int) -> float:
     return change
 
 
-@compiled_lean
+@compiled_inline
 def accept(people: People, now: State, tried: State, person: int) -> None:
     for layer in range(len(now.layers)):
         for i in range(now.layers.shape[2]):
