@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...common.arrays import Array
-from .diagnostics import ess
+from .diagnostics import effective_size
 
 _MOST_BRIDGED = 2400
 
@@ -42,6 +42,6 @@ def bridge_sample(
         estimate += change
         if abs(change) < 1e-9:
             break
-    independent = ess(over_posterior.reshape(chains, -1, 1), "identity")[0]
+    independent = effective_size(over_posterior.reshape(chains, -1, 1))[0]
     variance = over_proposal.var() / over_proposal.mean() ** 2 / len(proposal)
     return estimate, math.sqrt(variance + over_posterior.var() / over_posterior.mean() ** 2 / independent)

@@ -11,7 +11,7 @@ from ...kernels.calling import VALUE_LANES, Sessions, evaluate_into
 from ...kernels.compiling import compiled
 from ..hierarchy.approximation import People, centre, factorise, n_effects
 from ..hierarchy.density import Structure, clamp, fill_means, group_level
-from .diagnostics import leave_one_out
+from .psis import leave_one_out
 
 _FREEDOM = 12
 _POOL = 16384

@@ -111,14 +111,17 @@ def _assess(specification: Specification, attempt: Attempt, number: int) -> Post
     sessions = np.array(
         [session_points(structure, chain.astype(float)).astype(np.float32) for chain in positions]
     )
-    session_r_hat = diagnostics.r_hat(sessions.reshape(*sessions.shape[:2], -1), "split").max()
+    session_r_hat = diagnostics.plain_r_hat(sessions.reshape(*sessions.shape[:2], -1)).max()
     if not structure.clamped:
         _natural(specification, sessions)
     # A slope leaves no trace in the cells' means, so they cannot vouch for it.
     unseen = [coefficients] if np.linalg.matrix_rank(cells) < structure.n_columns else []
     group = np.concatenate([means, sds, *unseen], axis=2).reshape(*means.shape[:2], -1)
     report = Report(sampler, number, False, "", int(divergences.sum()), diagnostics.r_hat(group).tolist())
-    report.ess_bulk, report.ess_tail = (diagnostics.ess(group, kind).tolist() for kind in ("bulk", "tail"))
+    report.ess_bulk, report.ess_tail = (
+        diagnostics.ess_bulk(group).tolist(),
+        diagnostics.ess_tail(group).tolist(),
+    )
     faults = _faults(report, means[0, 0].size, sds[0, 0].size, session_r_hat, divergences.size * thinning)
     report.converged = not faults
     report.verdict = (

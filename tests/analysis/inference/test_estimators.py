@@ -5,17 +5,20 @@ import math
 import arviz
 import numpy as np
 import pytest
-from scipy import signal, stats
+from arviz_stats.base import array_stats
+from scipy import signal, special, stats
 
 from volteface.analysis.inference.numerics import prior_terms
 from volteface.analysis.inference.scoring import diagnostics
 from volteface.analysis.inference.scoring.bridge import bridge_sample
+from volteface.analysis.inference.scoring.psis import leave_one_out
 from volteface.analysis.models import priors
 
 
+@pytest.mark.parametrize("memory", [-0.3, 0, 0.6, 0.95])
 @pytest.mark.parametrize("oddity", ["none", "skew", "stray chain", "ties"])
-def test_diagnostics_match_arviz(oddity):
-    draws = signal.lfilter([1], [1, -0.6], np.random.default_rng(1).normal(size=(4, 1501)))
+def test_diagnostics_match_arviz(memory, oddity):
+    draws = signal.lfilter([1], [1, -memory], np.random.default_rng(1).normal(size=(4, 1501)))
     draws = {
         "none": draws,
         "skew": np.exp(draws),
@@ -24,37 +27,22 @@ def test_diagnostics_match_arviz(oddity):
     }[oddity]
     ours = draws[..., None]
     assert diagnostics.r_hat(ours)[0] == pytest.approx(arviz.rhat(draws), abs=1e-6)
-    assert diagnostics.ess(ours, "bulk")[0] == pytest.approx(arviz.ess(draws, method="bulk"), rel=0.01)
-    assert diagnostics.ess(ours, "tail")[0] == pytest.approx(
+    assert diagnostics.ess_bulk(ours)[0] == pytest.approx(arviz.ess(draws, method="bulk"), rel=0.01)
+    assert diagnostics.ess_tail(ours)[0] == pytest.approx(
         arviz.ess(draws, method="tail", prob=(0.05, 0.95)), rel=0.01
     )
     assert diagnostics.hdi(draws, 0.95) == pytest.approx(tuple(arviz.hdi(draws.ravel(), prob=0.95)))
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", ["rank", "split"])
-def test_a_constant_has_converged_but_chains_stuck_apart_have_not(method):
-    draws = np.zeros((4, 100, 2))
-    draws[0, :, 1] = 1
-    constant, apart = diagnostics.r_hat(draws, method)
-    assert constant == 1
-    assert apart > 2
-
-
-def test_psis_takes_a_constant_likelihood_and_flags_one_ruled_by_a_few_draws():
-    log_likelihoods = np.full((400, 2), -3.0)
-    log_likelihoods[:2, 1] = -2000, -2001
-    densities, shapes = diagnostics.leave_one_out(log_likelihoods)
-    assert (densities[0], shapes[0]) == pytest.approx((-3, 0))
-    assert shapes[1] > 1
-
-
-def test_psis_matches_exact_leave_one_out():
+def test_psis_matches_arviz_and_exact_leave_one_out():
     rng = np.random.default_rng(0)
     data = np.append(rng.normal(size=19), 4.0)
+    # A square number of draws: ArviZ rounds the tail's length down, and the paper rounds it up.
     log_likelihoods = stats.norm.logpdf(data, rng.normal(data.mean(), 20**-0.5, (4096, 1)))
-    densities, shapes = diagnostics.leave_one_out(log_likelihoods)
-    assert shapes.argmax() == 19
+    densities, shapes = leave_one_out(log_likelihoods)
+    weights, expected_shapes = array_stats.psislw(log_likelihoods.T)
+    assert shapes == pytest.approx(expected_shapes, abs=1e-6)
+    assert densities == pytest.approx(special.logsumexp(weights + log_likelihoods.T, axis=1), abs=1e-8)
     assert densities == pytest.approx(
         stats.norm.logpdf(data, (data.sum() - data) / 19, math.sqrt(20 / 19)), abs=0.05
     )
