@@ -63,6 +63,8 @@ class Model:
     stimulus_variables: tuple[str, ...] = ("value", "confidence")
     # A paper's own hierarchy, if it has one: the prior on each parameter's SD between people.
     published_sds: Mapping[str, Prior] = {}
+    # Pairs of parameters whose difference is reported.
+    differences: tuple[tuple[str, str], ...] = ()
     n_options: int
     n_cues: int
 

@@ -14,8 +14,8 @@ from ..data.levels import ordered_levels
 from ..data.loading.cells import as_number, is_nothing, maybe_thousands
 from ..data.loading.columns import as_list
 from ..data.loading.reading import plain
+from .factors import Factors, describe_cell
 from .findings import Findings, holm
-from .layout import Design, describe_cell
 from .samples import spearman, split_test
 
 Names = str | Iterable[str] | None
@@ -132,7 +132,7 @@ class Covariates:
             )
         return cls(to_correlate, to_split, (name, chosen))
 
-    def add(self, findings: Findings, design: Design, measures: list[str], analysis: str) -> None:
+    def add(self, findings: Findings, design: Factors, measures: list[str], analysis: str) -> None:
         samples = list(design.cells())
         if self.subset:
             name, chosen = self.subset

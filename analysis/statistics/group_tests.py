@@ -10,13 +10,13 @@ import pandas as pd
 
 from ..data.levels import Reference
 from .anova import anova
+from .factors import Factors, describe_cell
 from .findings import Finding, Findings, holm
-from .layout import Design, describe_cell
 from .samples import independent_groups, mean_is_zero
 
 
 def add_anova(
-    findings: Findings, design: Design, name: str, measures: list[str], factors: dict[str, int]
+    findings: Findings, design: Factors, name: str, measures: list[str], factors: dict[str, int]
 ) -> None:
     """The design's factors crossed with `factors`, whose cells are `measures`, on complete people."""
     values = np.stack([design.wide(measure) for measure in measures], axis=2).reshape(len(design.people), -1)
@@ -27,7 +27,7 @@ def add_anova(
     findings.add(anova, values[complete], within, between, cell[complete], measure=name)
 
 
-def add_measure(findings: Findings, design: Design, measure: str, post_hoc: bool = True) -> None:
+def add_measure(findings: Findings, design: Factors, measure: str, post_hoc: bool = True) -> None:
     values = design.wide(measure)
     several_factors = len(design.between) + bool(design.within) > 1
     omnibus = several_factors or len(design.levels) > 2
@@ -92,7 +92,7 @@ def group_tests(
     `correct`, `p_adjusted` allows for the number of measures. Without `post_hoc`, each measure gets
     one row for each effect.
     """
-    findings, design = Findings(), Design(table, reference)
+    findings, design = Findings(), Factors(table, reference)
     for measure in [measures] if isinstance(measures, str) else measures:
         add_measure(findings, design, measure, post_hoc)
     if correct:

@@ -9,9 +9,9 @@ import pandas as pd
 from ..data.loading.choices import count_options
 from ..data.loading.rows import Rows
 from ..data.played import Played, stays
+from ..statistics.factors import Factors
 from ..statistics.findings import Findings
 from ..statistics.group_tests import add_anova, add_measure
-from ..statistics.layout import Design
 from .paradigm import PER_TRIAL, Paradigm
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Choosing(Paradigm):
             "lose_stay": played.rate(stay, played.has_next & ~played.win),
         }
 
-    def add_tests(self, findings: Findings, design: Design) -> list[str]:
+    def add_tests(self, findings: Findings, design: Factors) -> list[str]:
         columns = design.table.columns
         if set(STAYS) <= set(columns):
             add_anova(findings, design, "stay", list(STAYS), {"valence": 2})

@@ -11,8 +11,8 @@ from ..data.cohort import Cohort
 from ..data.loading.rows import Rows
 from ..data.played import Played
 from ..models.catalogue import Catalogue
+from ..statistics.factors import Factors
 from ..statistics.findings import Findings
-from ..statistics.layout import Design
 
 if TYPE_CHECKING:
     from ...config import Study
@@ -124,7 +124,7 @@ class Paradigm(ABC):
         return measures
 
     @abstractmethod
-    def add_tests(self, findings: Findings, design: Design) -> list[str]:
+    def add_tests(self, findings: Findings, design: Factors) -> list[str]:
         """Add the tests of raw behaviour, and give the measures that were tested one by one."""
 
     @abstractmethod

@@ -1,4 +1,7 @@
-"""R-hat, effective sample size and HDIs (Vehtari et al. 2021), without ArviZ's seconds of importing.
+"""R-hat, effective sample size and HDIs (Vehtari et al. 2021).
+
+ArviZ has these, but importing `arviz_stats` takes 1.2 CPU s. That adds over a quarter to a small Metropolis
+fit's 4.3 s, and every reuse of a saved fit would pay it too. Its functions are also about three times slower.
 
 Draws are arrays of chain, draw, quantity. The tests hold each function to ArviZ's answer.
 """

@@ -1,4 +1,7 @@
-"""Leave-one-out predictive densities by Pareto-smoothed importance sampling (Vehtari et al. 2024)."""
+"""Leave-one-out predictive densities by Pareto-smoothed importance sampling (Vehtari et al. 2024).
+
+Not ArviZ's, for the cost that `diagnostics` gives.
+"""
 
 import math
 

@@ -12,8 +12,8 @@ from ...data.loading.choices import count_options
 from ...data.loading.rows import Rows
 from ...data.played import Played, equal
 from ...models.catalogue import Catalogue
+from ...statistics.factors import Factors
 from ...statistics.findings import Findings
-from ...statistics.layout import Design
 from ..choosing import STAYS, Choosing
 from ..paradigm import PER_TRIAL, Demonstration, Relation, schedule_text
 from .measures import COUNTS, PHASES, ROLES, comparable_counts, counts
@@ -107,7 +107,7 @@ class ThreeChoice(Choosing):
     def comparable(self, measures: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         return comparable_counts(measures, notes)
 
-    def add_tests(self, findings: Findings, design: Design) -> list[str]:
+    def add_tests(self, findings: Findings, design: Factors) -> list[str]:
         suffix = PER_TRIAL * any(name.endswith(PER_TRIAL) for name in design.table)
         add_choices(findings, design, suffix)
         singles = super().add_tests(findings, design)

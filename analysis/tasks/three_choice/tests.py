@@ -2,14 +2,14 @@
 
 from itertools import combinations
 
+from ...statistics.factors import Factors, describe_cell
 from ...statistics.findings import Findings
 from ...statistics.group_tests import add_anova
-from ...statistics.layout import Design, describe_cell
 from ...statistics.samples import linear_regression
 from .measures import PHASES, ROLES
 
 
-def add_choices(findings: Findings, design: Design, suffix: str) -> None:
+def add_choices(findings: Findings, design: Factors, suffix: str) -> None:
     by_role = {role: [f"{phase}_{role}{suffix}" for phase in PHASES] for role in ROLES}
     if any(name not in design.table for names in by_role.values() for name in names):
         return
@@ -22,7 +22,7 @@ def add_choices(findings: Findings, design: Design, suffix: str) -> None:
         findings.rows = [row for row in findings.rows if row.measure != name or "stimulus" in row.effect]
 
 
-def add_regressions(findings: Findings, design: Design, predictor: str, outcome: str) -> None:
+def add_regressions(findings: Findings, design: Factors, predictor: str, outcome: str) -> None:
     x, y = design.wide(predictor), design.wide(outcome)
     for cell, members in design.cells():
         for occasion, column in design.occasions():

@@ -13,9 +13,9 @@ from ...data.loading.rows import Rows
 from ...data.played import Played, equal
 from ...models.baselines import Chance
 from ...models.catalogue import Catalogue
+from ...statistics.factors import Factors, describe_cell
 from ...statistics.findings import Findings
 from ...statistics.group_tests import add_measure
-from ...statistics.layout import Design, describe_cell
 from ...statistics.samples import mean_is_zero
 from ..paradigm import Demonstration, Paradigm, schedule_text
 from . import reading
@@ -120,7 +120,7 @@ class Wager(Paradigm):
             return ["Accuracy and the shifts that need it are left out: the input has no good_cue column."]
         return []
 
-    def add_tests(self, findings: Findings, design: Design) -> list[str]:
+    def add_tests(self, findings: Findings, design: Factors) -> list[str]:
         tested = _main_measures(design.table)
         for measure in tested:
             add_measure(findings, design, measure)

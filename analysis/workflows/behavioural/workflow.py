@@ -16,9 +16,9 @@ from ...data.loading import Inputs
 from ...data.loading.sessions import session_name
 from ...data.provenance import provenance
 from ...statistics.covariates import Covariates, Names
+from ...statistics.factors import Factors
 from ...statistics.findings import ALPHA, Findings
 from ...statistics.group_tests import add_measure, correct_across_measures
-from ...statistics.layout import Design
 from ..loading import as_cohort
 from .flags import flags
 from .measures import session_measures
@@ -88,7 +88,7 @@ def behaviour(
         notes.append(f"Flagged, but kept unless you give --exclude: {shown}.")
 
     covariates = Covariates.choose(cohort.participants, correlate, split, subset, notes)
-    findings, design = Findings(), Design(cohort.paradigm.comparable(measures, notes), reference)
+    findings, design = Findings(), Factors(cohort.paradigm.comparable(measures, notes), reference)
     name = None
     if len(design.people) < 2:
         notes.append("There are no tests, as there is only one person.")
@@ -98,7 +98,7 @@ def behaviour(
         covariates.add(findings, design, tested, "behaviour")
         if fit is not None:
             name, table, parameters = parameter_table(cohort, fit, model, seed, notes)
-            _add_parameters(findings, Design(table, reference), parameters, f"model {name}", covariates)
+            _add_parameters(findings, Factors(table, reference), parameters, f"model {name}", covariates)
     result = Behaviour(
         measures,
         findings.table().assign(origin=cohort.origin),
@@ -122,7 +122,7 @@ def behaviour(
 
 
 def _add_parameters(
-    findings: Findings, design: Design, parameters: list[str], analysis: str, covariates: Covariates
+    findings: Findings, design: Factors, parameters: list[str], analysis: str, covariates: Covariates
 ) -> None:
     before = len(findings.rows)
     for parameter in parameters:

@@ -11,7 +11,7 @@ from ....config.tasks.three_choice import ThreeChoiceDesign, ThreeChoiceTiming
 from ..base import Column, Row, Step, Task, Timeline
 from ..chance import exact_wins, shuffled, stream
 
-ROLES = ("rewarded", "punished", "neutral")
+_DEALT_IN_TURN = ("rewarded", "punished", "neutral")
 _ARRANGEMENTS = tuple(permutations(range(4), 3))
 
 
@@ -45,7 +45,7 @@ class ThreeChoiceTask(Task):
     def roles(self) -> dict[str, str]:
         """Every stimulus's role. Those not chosen so far take the remaining roles by the seed."""
         unchosen = [o for o in shuffled(self.options, stream(self.seed, "roles")) if o not in self._roles]
-        return dict(zip([*self._roles, *unchosen], ROLES, strict=True))
+        return dict(zip([*self._roles, *unchosen], _DEALT_IN_TURN, strict=True))
 
     @cached_property
     def _locations(self) -> list[tuple[int, ...]]:
@@ -60,7 +60,7 @@ class ThreeChoiceTask(Task):
         if choice is not None:
             opens_with_win = self._design.first_trial_wins and not self._roles
             if choice not in self._roles:
-                self._roles[choice] = ROLES[len(self._roles)]
+                self._roles[choice] = _DEALT_IN_TURN[len(self._roles)]
             role = self._roles[choice]
             if (role, phase) not in self._feedback:
                 self._feedback[role, phase] = self._feedback_list(role, phase, opens_with_win)

@@ -1,4 +1,4 @@
-"""A study's design, as read from its table of sessions."""
+"""Which of a study's factors lie within people and which between, as its tests need to know."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -15,7 +15,7 @@ def describe_cell(cell: dict[str, str]) -> str:
     return ", ".join(f"{factor} {level}" for factor, level in cell.items()) or "all"
 
 
-class Design:
+class Factors:
     """The person is the unit: a factor is within people if anyone has two of its levels."""
 
     def __init__(self, table: pd.DataFrame, reference: Reference = None) -> None:
