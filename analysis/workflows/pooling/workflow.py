@@ -13,7 +13,7 @@ from ...common.assignments import Assignments, require_known
 from ...common.build import build_stamp
 from ...common.keys import ABSENT
 from ...common.tables import Result
-from ...common.wording import sentence
+from ...common.wording import listing, sentence
 from ...common.workers import Progress, count_cores, quiet
 from ...data.cohort import Cohort
 from ...data.design import design_of
@@ -24,6 +24,7 @@ from ...kernels.binding import bind
 from ...kernels.likelihood import Likelihood
 from ...models.catalogue import ModelChoices
 from ...models.coding import code_trials
+from ...tasks import PARADIGMS
 from ..behavioural import session_measures
 from ..fitting import estimate
 from ..loading import as_cohort
@@ -114,9 +115,12 @@ def _plan(
     published = any(model.published_sds for model in chosen)
     wanted = _listed(hierarchies or HIERARCHIES[not published :], HIERARCHIES, "--hierarchy")
     if "published" in wanted and not published:
-        raise InputError(
-            "The published hierarchy exists only for the models of a paper that has one. Use multilevel."
+        spans = (
+            f"{task} models {own[0]} to {own[-1]}"
+            for task, paradigm in PARADIGMS.items()
+            if (own := [model.name for model in paradigm.models.published if model.published_sds])
         )
+        raise InputError(f"The published hierarchy exists only for {listing(spans)}. Use multilevel.")
     own_priors, plan = chosen_priors(priors, wanted), []
     for phase in phases:
         likelihoods, left_out = bind(chosen, code_trials(cohort, phase))
