@@ -87,7 +87,7 @@ def interrupted_session(data_dir: Path, which: Which) -> SessionRecord:
     if not which.session and all(record.set_aside for record in unfinished):
         raise InputError(f"Nothing to resume: {unfinished[-1].title} was set aside.")
     record = only_one([record for record in unfinished if not record.set_aside] or unfinished)
-    if record.path != journal_path(data_dir, record.participant, record.session, record.task):
+    if record.path != record.home(data_dir):
         raise InputError(" ".join(outcome.failures))
     _refuse_to_replay(dataset, record)
     return record

@@ -11,7 +11,6 @@ from ..records.dataset import Dataset, survey
 from ..records.journal import read_journal, without_corrections
 from ..records.layout import (
     dataset_lock,
-    journal_path,
     receipts_folder,
     session_lock,
     shifts_path,
@@ -115,7 +114,7 @@ def _bring(dataset: Dataset, record: SessionRecord, there: Dataset, copy: Sessio
     if copy is None and any(other.stem.casefold() == record.stem.casefold() for other in there.records):
         raise InputError(f"{destination} holds a different session of that name, which was left as it is.")
     named = copy or record
-    target = journal_path(destination, named.participant, named.session, named.task)
+    target = named.home(destination)
     with session_lock(destination, named.stem):
         receipt = named.receipt()
         corrections = [entry for entry in record.corrections if entry not in receipt.entries]

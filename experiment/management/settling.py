@@ -20,7 +20,6 @@ from ..records.journal import Journal
 from ..records.layout import (
     JOURNAL_SUFFIX,
     dataset_lock,
-    journal_path,
     kept_folder,
     refiled,
     session_lock,
@@ -54,10 +53,6 @@ def spare_path(journal: Path) -> Path:
     return journal.with_name(f"{stem_of(journal)}{_OWN_SPARE}{uuid.uuid4().hex[:8]}.jsonl")
 
 
-def _home(data_dir: Path, record: SessionRecord) -> Path:
-    return journal_path(data_dir, record.participant, record.session, record.task)
-
-
 def _is_ours(journal: Path) -> bool:
     return journal.name == stem_of(journal) + JOURNAL_SUFFIX or _OWN_SPARE in journal.name
 
@@ -68,7 +63,7 @@ def was_cut_off(record: SessionRecord) -> bool:
 
 
 def _is_misfiled(data_dir: Path, record: SessionRecord) -> bool:
-    filing, home = record.filing, _home(data_dir, record)
+    filing, home = record.filing, record.home(data_dir)
     return bool(
         filing.unwritten
         or (filing.receipt and filing.receipt.filed != record.identity)
@@ -169,7 +164,7 @@ def _is_taken(target: Path, source: Path) -> bool:
 
 def _move_journal(data_dir: Path, record: SessionRecord) -> list[str]:
     """The fullest copy goes to the session's name. Only a copy of ours that adds nothing is deleted."""
-    home, notes = _home(data_dir, record), []
+    home, notes = record.home(data_dir), []
     for spare, redundant in record.filing.spares.items():
         if redundant and _is_ours(spare):
             spare.unlink()

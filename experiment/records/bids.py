@@ -9,7 +9,7 @@ from pathlib import Path
 from ...config.writing import content_of, digest, keep, write_whole
 from ..tasks import task_label
 from .entries import Entry
-from .layout import dataset_lock, journal_path, kept_folder, session_folder, shifts_path
+from .layout import dataset_lock, kept_folder, session_folder, shifts_path
 from .pulses import PULSE_COLUMNS
 from .run import RunRecord
 from .session import SessionRecord
@@ -41,7 +41,7 @@ def export_session(data_dir: Path, record: SessionRecord) -> list[str]:
             writing.add(_run_files(data_dir, record, run), rebuildable, partly=run.damaged)
             run.forget()
         if record.shifts:
-            journal = journal_path(data_dir, record.participant, record.session, record.task)
+            journal = record.home(data_dir)
             writing.add({shifts_path(journal): json.dumps(record.shifts).encode() + b"\n"}, receipt.written)
         receipt = receipt.but(written=sorted({*receipt.written, *writing.digests}), changing=False)
         if writing.changes:
@@ -115,7 +115,7 @@ def _run_files(data_dir: Path, record: SessionRecord, run: RunRecord) -> Files:
     events = folder / ("func" if run.scanner else "beh") / f"{run.stem}_events.tsv"
     columns = list(run.events[0]) if run.events else ["onset", "duration", "trial_type", "trial"]
     about = _about(record) | {"StimulusPresentation": presentation, "TimeZeroShift": run.shift}
-    source = journal_path(data_dir, record.participant, record.session, record.task).parent
+    source = record.home(data_dir).parent
     files = {
         events: table_bytes(columns, run.events),
         events.with_suffix(".json"): json_bytes(about | describe(columns, record.description)),

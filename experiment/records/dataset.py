@@ -17,7 +17,6 @@ from .layout import (
     JOURNAL_SUFFIX,
     SHIFTS_SUFFIX,
     is_journal,
-    journal_path,
     session_files,
     source_folder,
     stem_of,
@@ -144,7 +143,7 @@ def survey(folder: Path) -> Dataset:
 
 def _from_receipt(folder: Path, receipt: Receipt) -> SessionRecord:
     record = build_session(Path(), receipt.entries[0], enumerate(receipt.entries), {})
-    record.path = journal_path(folder, record.participant, record.session, record.task)
+    record.path = record.home(folder)
     record.filing = Filing(receipt, sound=False)
     record.faults = [
         f"{record.path} is missing. "

@@ -13,7 +13,7 @@ from ...config.names import is_set_aside
 from ..tasks import Row, TaskDescription, description_of
 from .entries import Entry, Origin, identity
 from .journal import Flaws
-from .layout import session_stem
+from .layout import journal_path, session_stem
 from .receipts import Extent, Receipt
 from .run import RunRecord
 
@@ -125,6 +125,10 @@ class SessionRecord:
     @property
     def title(self) -> str:
         return f"participant {self.participant}, session {self.session} ({self.task})"
+
+    def home(self, data_dir: Path) -> Path:
+        """Where its journal belongs in that folder."""
+        return journal_path(data_dir, self.participant, self.session, self.task)
 
     def take_corrections(self, corrections: list[Entry]) -> None:
         self.corrections = corrections
